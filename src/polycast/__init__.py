@@ -1,0 +1,1 @@
+"""Forecast many related time series, and prove how good the forecast is."""

@@ -1,0 +1,1 @@
+"""Thin commands, each importing what it needs when it runs."""

@@ -1,0 +1,1 @@
+"""The types that carry everything, and the windows that models see."""

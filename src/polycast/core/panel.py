@@ -1,0 +1,89 @@
+"""Related series on a regular grid."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from polycast.core.step import Step
+
+
+class Schema(msgspec.Struct, frozen=True):
+    """What a panel's columns and rows mean."""
+
+    targets: tuple[str, ...]
+    past: tuple[str, ...] = ()  # inputs that are observed only up to a cutoff
+    known: tuple[str, ...] = ()  # inputs that are known in advance
+    step: Step = msgspec.field(default_factory=Step)
+    season: int = 1
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.targets + self.past + self.known
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One or many ids of any length. Id i has rows offsets[i] to offsets[i + 1]; NaN means missing."""
+
+    schema: Schema
+    values: np.ndarray  # (columns, rows) float64, in the order of schema.columns
+    times: np.ndarray  # (rows,)
+    offsets: np.ndarray  # (ids + 1,)
+    ids: np.ndarray | None = None  # (ids,) whole numbers or texts; None for a wide table
+    future: np.ndarray | None = None  # (ids, known, steps): known inputs after each id's last row
+
+    @property
+    def starts(self) -> np.ndarray:
+        return self.offsets[:-1]
+
+    @property
+    def ends(self) -> np.ndarray:
+        return self.offsets[1:]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.ends - self.starts
+
+    @property
+    def targets(self) -> np.ndarray:
+        return self.values[: len(self.schema.targets)]
+
+    def owners(self, rows: np.ndarray) -> np.ndarray:
+        """The number of the id that each row belongs to."""
+        return np.searchsorted(self.offsets, rows, side="right") - 1
+
+    def head(self, lengths: np.ndarray | int) -> "Panel":
+        """The first rows of each id."""
+        return replace(self._cut(self.starts, np.minimum(self.starts + lengths, self.ends)), future=None)
+
+    def tail(self, length: int) -> "Panel":
+        """The last rows of each id."""
+        return self._cut(np.maximum(self.ends - length, self.starts), self.ends)
+
+    def select(self, numbers: np.ndarray) -> "Panel":
+        """Only these ids, by number."""
+        return replace(
+            self._cut(self.starts[numbers], self.ends[numbers]),
+            ids=None if self.ids is None else self.ids[numbers],
+            future=None if self.future is None else self.future[numbers],
+        )
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256(msgspec.json.encode([self.schema, None if self.ids is None else self.ids.tolist()]))
+        for array in (*self.values, self.times.view(np.int64), self.offsets):
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()[:16]
+
+    def _cut(self, starts: np.ndarray, ends: np.ndarray) -> "Panel":
+        rows = slice(starts[0], ends[0]) if len(starts) == 1 else spans(starts, ends)
+        offsets = np.concatenate([[0], np.cumsum(ends - starts)])
+        return replace(self, values=self.values[:, rows], times=self.times[rows], offsets=offsets)
+
+
+def spans(starts: np.ndarray, ends: np.ndarray, stride: int = 1) -> np.ndarray:
+    """The ranges from each start up to its end, joined."""
+    counts = np.maximum(-((starts - ends) // stride), 0)
+    before = np.cumsum(counts) - counts
+    return np.repeat(starts - before * stride, counts) + np.arange(counts.sum()) * stride

@@ -1,0 +1,1 @@
+"""Splits, streamed metrics and the one backtest loop."""

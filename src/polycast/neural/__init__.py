@@ -1,0 +1,1 @@
+"""The networks and their trainer: the only package that imports torch."""
