@@ -40,6 +40,7 @@ class ReadFlags:
     ] = None
     layout: Annotated[str | None, _override("LAYOUT", "wide, long, stacked or across.")] = None
     header: Annotated[int | None, _override("ROW", "The row that has the columns' names; 0 for none.")] = None
+    separator: Annotated[str | None, _override("CHAR", "What stands between cells, such as ; or tab.")] = None
     sheet: Annotated[str | None, _override("NAME", "The sheet of a workbook, or the file in a zip.")] = None
     encoding: Annotated[str | None, _override("NAME", "The text encoding, such as cp1252.")] = None
 

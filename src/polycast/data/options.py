@@ -22,6 +22,7 @@ class Pins(msgspec.Struct, frozen=True):
     categories: dict[str, tuple[str, ...]] = {}
     markers: dict[str, tuple[float, ...]] = {}
     date_order: DateOrder | None = None
+    decimal: str | None = None
 
 
 class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -43,6 +44,7 @@ class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     missing: tuple[str, ...] = ()
     layout: Layout | None = None
     header: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    separator: Annotated[str, msgspec.Meta(pattern=r"^([\t !#-~]|tab|\\t)\Z")] | None = None
     sheet: str | None = None
     encoding: str | None = None
     as_is: bool = False
