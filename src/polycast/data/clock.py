@@ -41,7 +41,8 @@ def _with_closing_midnights(axis: Axis, owners: np.ndarray, reading: Reading) ->
     if not reading.options.midnight:
         raise DataError(
             f"Row {axis.table.lines[after_evening.argmax()]} has 00:00 after the evening of the same date, "
-            "so midnight seems to end its day. Pass --midnight end to read it so, or --midnight start to sort it first."
+            "so midnight seems to end its day. Pass --midnight end to read it so, "
+            "or --midnight start to sort it to the start of that day."
         )
     reading.note(f"Moved {closing.sum():,} midnights to the end of their dates.")
     return times + closing * np.timedelta64(1, "D")

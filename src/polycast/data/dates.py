@@ -65,9 +65,7 @@ def take_apart(text: str) -> Written | None:
         case "nnY", [first, second, year]:
             return Written((first, second, year), ("dmy", "mdy"))
         case "nnn", [first, second, third] if len(tokens[2]) == 2:
-            return Written(
-                (first, second, third), ("dmy", "mdy", "ymd")[: 1 + len(tokens[0])], short_year=True
-            )
+            return Written((first, second, third), tuple(PLACES)[: 1 + len(tokens[0])], short_year=True)
         case (("Yn" | "YM"), [year, month]):
             return Written((year, month, 1))
         case (("Ymn"), [year, _, month]) | (("nY" | "MY"), [month, year]):
@@ -166,7 +164,7 @@ def _real(dates: np.ndarray) -> float:
 
 
 def _in_sequence(dates: np.ndarray) -> float:
-    """1 if the dates only rise or only fall. Shuffled rows say nothing, and get the same score as any other."""
+    """1 if the dates only rise or only fall. Shuffled rows score 0 in every order."""
     moves = np.sign(np.diff(dates[~np.isnat(dates)].view(np.int64)))
     return float(abs(moves.sum()) == len(moves))
 

@@ -10,12 +10,12 @@ from msgspec import structs
 from polycast.core.errors import DataError, SettingError, listing
 from polycast.core.panel import Panel, spans
 from polycast.data.clock import true_times
-from polycast.data.grid import Rows, in_order, joined, shown
 from polycast.data.holidays import count_holidays
 from polycast.data.ids import ids_in
 from polycast.data.markers import blank_markers
 from polycast.data.options import ReadOptions
 from polycast.data.roles import encode, find_roles
+from polycast.data.rows import Rows, in_order, joined, shown
 from polycast.data.sources import load, naming
 from polycast.data.table import Reading
 from polycast.data.timeaxis import find_axis
@@ -94,7 +94,8 @@ def _check_complete(values: np.ndarray, times: np.ndarray, panel: Panel) -> None
     lacking = np.flatnonzero(absent.any(axis=(1, 2)))
     own = absent[lacking[0]]
     columns = dict.fromkeys(name.partition("=")[0] for name in np.array(panel.schema.known)[own.any(axis=1)])
-    edges = np.flatnonzero(np.diff(own.any(axis=0), prepend=False, append=False)).reshape(-1, 2) - [0, 1]
+    edges = np.flatnonzero(np.diff(own.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
+    edges[:, 1] -= 1
     runs = (
         " to ".join(dict.fromkeys(shown(panel.schema.step, time) for time in run))
         for run in times[lacking[0], edges]
@@ -103,5 +104,6 @@ def _check_complete(values: np.ndarray, times: np.ndarray, panel: Panel) -> None
     others = f" Values are absent for {len(lacking) - 1:,} more ids too." * (len(lacking) > 1)
     raise DataError(
         f"The forecast needs the future values of {listing(columns)}{whose}, and they are absent for "
-        f"{listing(runs, 4)}.{others} Add rows for those times with the target left empty, or pass --future FILE."
+        f"{listing(runs, 4)}.{others} Add rows for those times with the target left empty, "
+        "or pass --future FILE."
     )

@@ -1,16 +1,15 @@
 """Putting rows on a regular grid: sorted, one to a step, with NaN for the steps that have none."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from msgspec import structs
 
 from polycast.core import limits
 from polycast.core.errors import DataError
 from polycast.core.panel import spans
 from polycast.core.step import DAY_US, Step
-from polycast.data.ids import few_repeats
+from polycast.data.rows import Rows, in_order, joined, shown
 from polycast.data.steps import commonest, in_words, infer_step, parse_step
 from polycast.data.table import Reading, counted
 
@@ -19,38 +18,6 @@ MOST_JITTER = 0.3  # of a step
 EVENTS = (
     "For irregular times, pass --freq with the step that you want and --aggregate with sum, mean or count."
 )
-
-
-@dataclass(frozen=True)
-class Rows:
-    values: np.ndarray  # (columns, rows)
-    times: np.ndarray
-    owners: np.ndarray  # the number of each row's id
-    lines: np.ndarray | range  # for messages
-
-    def take(self, rows: np.ndarray) -> "Rows":
-        return Rows(
-            self.values.take(rows, axis=1), self.times[rows], self.owners[rows], np.asarray(self.lines)[rows]
-        )
-
-    @property
-    def same_id(self) -> np.ndarray:
-        """Whether each row but the first has the id of the one before."""
-        return self.owners[1:] == self.owners[:-1]
-
-    @property
-    def offsets(self) -> np.ndarray:
-        return np.concatenate([[0], np.flatnonzero(~self.same_id) + 1, [len(self.times)]])
-
-
-def shown(step: Step, time: np.ndarray) -> str:
-    """One time, as a message gives it."""
-    wall = step.wall(np.array([time]))[0]
-    return (
-        str(wall).replace("T", " ").removesuffix(".000000").removesuffix(" 00:00:00")
-        if step.dated
-        else str(wall)
-    )
 
 
 def as_they_stand(rows: Rows, zone: str | None, reading: Reading) -> tuple[Rows, Step]:
@@ -83,38 +50,6 @@ def on_grid(rows: Rows, zone: str | None, targets: int, reading: Reading) -> tup
     return spread, step
 
 
-def in_order(rows: Rows, reading: Reading) -> Rows:
-    backwards = rows.times[1:] < rows.times[:-1]
-    if not (backwards & rows.same_id).any() and (rows.owners[1:] >= rows.owners[:-1]).all():
-        return rows
-    order = np.lexsort((rows.times.view(np.int64), rows.owners))
-    rows = rows.take(order)
-    if ((order[1:] < order[:-1]) & rows.same_id).any():
-        reading.note("Sorted the rows by time.")
-    return rows
-
-
-def joined(
-    rows: Rows, numbers: np.ndarray, targets: int, step: Step, reading: Reading
-) -> tuple[Rows, np.ndarray]:
-    """One row for each id and step. The first `targets` columns follow --aggregate, and inputs are averaged."""
-    how = reading.options.aggregate
-    again = np.concatenate([[False], rows.same_id & (numbers[1:] == numbers[:-1])])
-    if not again.any() and how != "count":
-        return rows, numbers
-    if how:
-        reading.note(f"Joined {len(again):,} rows into steps of {in_words(step)} by their {how}.")
-    else:
-        _check_repeats(rows, np.flatnonzero(again), step, reading)
-    groups = np.cumsum(~again)
-    wanted, inputs = (pd.DataFrame(part.T).groupby(groups) for part in np.split(rows.values, [targets]))
-    joint = wanted.agg(how or "mean").where(wanted.count() > 0)
-    values = np.ascontiguousarray(np.concatenate([joint.to_numpy(float).T, inputs.mean().to_numpy(float).T]))
-    return Rows(values, rows.times[~again], rows.owners[~again], np.asarray(rows.lines)[~again]), numbers[
-        ~again
-    ]
-
-
 def _choose_step(rows: Rows, zone: str | None, reading: Reading) -> Step:
     options, dated = reading.options, rows.times.dtype.kind == "M"
     given = options.pins.step if options.pins else None
@@ -144,7 +79,7 @@ def _finer_step(rows: Rows, step: Step) -> Step | None:
 
 
 def _whole_steps(rows: Rows, step: Step, source: Step, reading: Reading) -> Rows:
-    """Without each id's first and last step where the rows cover only a part, whose total would be too low."""
+    """Without an id's first or last step if the rows cover only a part, whose total would be too low."""
     offsets, numbers = rows.offsets, step.number(rows.times)
     partial = np.zeros(len(numbers), bool)
     for edges, outwards in ((offsets[:-1], -1), (offsets[1:] - 1, 1)):
@@ -213,22 +148,6 @@ def _wrong_step(rows: Rows, step: Step, cause: str, reading: Reading) -> DataErr
     return DataError(f"{cause}, for a step of {in_words(step)}. {EVENTS}")
 
 
-def _check_repeats(rows: Rows, repeats: np.ndarray, step: Step, reading: Reading) -> None:
-    later, earlier = rows.values[:, repeats], rows.values[:, repeats - 1]
-    differing = repeats[((later != earlier) & ~(np.isnan(later) & np.isnan(earlier))).any(axis=0)]
-    if not len(differing):
-        reading.note(f"Left out {counted(len(repeats), 'exact repeat')} of a row.")
-        return
-    row = differing[0]
-    example = f"rows {rows.lines[row - 1]} and {rows.lines[row]} are both at {shown(step, rows.times[row])}"
-    if len(differing) > few_repeats(len(rows.times)):
-        raise DataError(
-            f"{len(differing):,} times repeat with other values: {example}. Pass --id with the column that tells "
-            "the series apart, --time with a column for the hour too, or --aggregate with sum or mean to join them."
-        )
-    reading.note(f"Averaged the rows of {counted(len(repeats), 'repeated time')}: {example} (--aggregate).")
-
-
 def _check_strides(rows: Rows, step: Step, strides: np.ndarray, reading: Reading) -> None:
     """Refuse a grid that would be nearly empty, before it takes any memory."""
     options, within = reading.options, strides[rows.same_id]
@@ -251,8 +170,8 @@ def _check_strides(rows: Rows, step: Step, strides: np.ndarray, reading: Reading
     ):
         raise DataError(
             f"The time jumps from {shown(step, rows.times[row])} in row {rows.lines[row]} to "
-            f"{shown(step, rows.times[row + 1])} in row {rows.lines[row + 1]}, so {len(rows.times):,} rows would "
-            f"spread over {size:,.0f} steps of {in_words(step)}. Correct the time if it is mistyped, or pass "
+            f"{shown(step, rows.times[row + 1])} in row {rows.lines[row + 1]}, so {len(rows.times):,} rows "
+            f"would spread over {size:,.0f} steps of {in_words(step)}. Correct a mistyped time, or pass "
             + ("a longer --freq with --aggregate." if is_huge else f"--freq {step.freq} to accept the gap.")
         )
 

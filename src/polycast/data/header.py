@@ -38,7 +38,10 @@ def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> Header:
         _usual_kind(cells) for cells in zip_longest(*(row[:JUDGED_COLUMNS] for row in later), fillvalue="")
     ]
     data = next((place for place in filled if _is_data(rows[place], usual)), filled[0] + 1)
-    above = [place for place in filled if place < data]
+    comments = {
+        place for place in filled if rows[place][0].startswith("#") and len(rows[place]) != len(later[0])
+    }
+    above = [place for place in filled if place < data and place not in comments]
     best = max(above, key=lambda place: _merit(rows, place), default=None)
     width = int(np.median([sum(bool(cell.strip()) for cell in row) for row in later]))
     if best is None or 2 * _merit(rows, best)[0] < width:
@@ -101,8 +104,6 @@ def _is_numbered_header(row: Sequence[str]) -> bool:
 def _merit(rows: Sequence[Sequence[str]], place: int) -> tuple[int, bool, bool]:
     """Names are many and distinct, often include the time's, and often follow a blank line."""
     cells = [cell.strip() for cell in rows[place]]
-    if cells[0].startswith("#") and len(cells) == 1:
-        return 0, False, False
     unnamed_index = not cells[0] and all(cells[1:])
     names_time = any(TIME_NAME.fullmatch(words(cell)) for cell in cells[:JUDGED_COLUMNS])
     return len(set(cells) - {""}) + unnamed_index, names_time, place > 0 and not any(rows[place - 1])

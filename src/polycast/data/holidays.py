@@ -34,8 +34,8 @@ def _holidays(place: str, first_year: int, last_year: int) -> np.ndarray:
     country, _, region = place.partition("-")
     try:
         calendar = holidays.country_holidays(country, region or None, range(first_year, last_year + 1))
-    except (NotImplementedError, TypeError):
+    except NotImplementedError:
         raise SettingError(
-            f"There are no holidays for '{place}'. Give a country's code such as US, or a region's such as DE-BY."
+            f"There are no holidays for '{place}'. Give a country or a region, such as US or DE-BY."
         ) from None
     return np.array(sorted(calendar), "M8[D]")

@@ -13,13 +13,14 @@ import pyarrow.compute as pc
 from polycast.core.errors import DataError, listing
 from polycast.data.numbers import is_numeric, numbers
 from polycast.data.table import Column, Reading, Table, as_numpy, factorize, labels, matches, words
-from polycast.data.timeaxis import Axis, part_named
+from polycast.data.timeaxis import Axis
+from polycast.data.timeparts import part_named
 
 SERIES_NAME = re.compile(r"(unique|item|series|ts) (id|name)")
 ID_NAME = re.compile(
-    r"(.* )?(id|code|key|sku)|id .*|(store|shop|branch|dept|department|item|product|station|site|sensor|meter|device"
-    r"|machine|customer|client|account|region|zone|series|ticker|symbol|country|city|location|building|plant|group)"
-    r"( ?(id|no|nr|nbr|num|number|name))?"
+    r"(.* )?(id|code|key|sku)|id .*|(store|shop|branch|dept|department|item|product|station|site|sensor"
+    r"|meter|device|machine|customer|client|account|region|zone|series|ticker|symbol|country|city|location"
+    r"|building|plant|group)( ?(id|no|nr|nbr|num|number|name))?"
 )
 MOST_CANDIDATES, MOST_ID_COLUMNS = 8, 3
 
@@ -110,10 +111,10 @@ def _detect(axis: Axis, reading: Reading) -> tuple[str, ...]:
                 continue
             if any(not ID_NAME.fullmatch(words(name)) and is_numeric(table[name], reading) for name in names):
                 raise DataError(
-                    f"Times repeat, and {listing(names)} seems to tell {owners.max() + 1:,} series apart. Pass "
-                    f"--id {' '.join(names)}, or --id none with --aggregate to join the rows of each time."
+                    f"Times repeat, and {listing(names)} seems to tell {owners.max() + 1:,} series apart. "
+                    f"Pass --id {' '.join(names)}, or --id none with --aggregate to join each time's rows."
                 )
-            return names
+            return tuple(name for name in free if name in names)
     texts = [
         name for name in candidates if not is_numeric(table[name], reading) or ID_NAME.fullmatch(words(name))
     ]
@@ -174,7 +175,8 @@ def _check_spelling(ids: Ids, axis: Axis) -> None:
     ):
         alike = np.flatnonzero(merged == np.bincount(merged).argmax())
         rare = alike[np.bincount(ids.owners)[alike].argmin()]
+        line, usual = axis.table.lines[(ids.owners == rare).argmax()], alike[alike != rare][0]
         raise DataError(
-            f"Row {axis.table.lines[(ids.owners == rare).argmax()]} has the id {ids.names[rare]!r}, which looks "
-            f"like another spelling of {ids.names[alike[alike != rare][0]]!r}. Spell them alike, or plainly apart."
+            f"Row {line} has the id {ids.names[rare]!r}, which looks like another spelling of "
+            f"{ids.names[usual]!r}. Spell them alike, or plainly apart."
         )

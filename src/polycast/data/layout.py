@@ -9,9 +9,10 @@ import pyarrow as pa
 from polycast.core.errors import DataError
 from polycast.data.dates import MONTH_NUMBERS, compose
 from polycast.data.numbers import is_numeric, numbers
-from polycast.data.stamps import looks_like_date, parse_stamps
+from polycast.data.stamps import holds_dates, looks_like_date, parse_stamps
 from polycast.data.table import Column, Reading, Table, blank_cells, check_size, is_text, labels, words
-from polycast.data.timeaxis import TIME_NAME, holds_dates, part_named
+from polycast.data.timeaxis import TIME_NAME
+from polycast.data.timeparts import part_named
 
 MOST_SIDE_BY_SIDE = 1000  # more series than this on one grid are ids that share a model, not variables
 
@@ -135,7 +136,7 @@ def _times_across(table: Table, reading: Reading) -> Table | None:
 
 
 def _naming_columns(table: Table, names: list[str], reading: Reading) -> dict[str, Column]:
-    """The columns that tell the rows apart: the one with the shortest distinct names, or else all that vary."""
+    """What tells the rows apart: the column with the shortest distinct names, or else all that vary."""
     if reading.options.id:
         return {name: table[name] for name in reading.options.id}
     texts = {name: labels(table[name])[1].to_pylist() for name in names}

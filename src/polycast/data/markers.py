@@ -36,8 +36,8 @@ def blank_markers(
     if blanked:
         markers = sorted({marker for name in blanked for marker in found[name]})
         reading.note(
-            f"Took {listing(map(text_of, markers))} as missing in {counted(sum(blanked.values()), 'cell')} of "
-            f"{listing(blanked, 4)} (--missing none keeps them)."
+            f"Took {listing(map(text_of, markers))} as missing in "
+            f"{counted(sum(blanked.values()), 'cell')} of {listing(blanked, 4)} (--missing none keeps them)."
         )
     return found
 
@@ -72,14 +72,9 @@ def _is_marker(column: np.ndarray, value: float) -> bool:
     if not len(rest):
         return nines and value <= -999
     low, high = rest.min(), rest.max()
+    varied = len(np.unique(rest[:: len(rest) // 1000 + 1])) > 5  # a price list of 0 and 999 has no marker
     if value < 0:
         apart = value < low and (low >= 0 or low - value > high - low)
-        return bool(
-            apart
-            and (value <= -999 if nines and hits.sum() < 3 else hits.sum() >= 3)
-            and (nines or low < high)
-        )
-    varied = len(np.unique(rest[:1000])) > 5  # a price list of 0 and 999 has no marker
-    return bool(
-        varied and value - high > 3 * (high - low) and value > 2 * high and (value >= 9999 or hits.sum() >= 2)
-    )
+        return bool(apart and ((nines and value <= -999) or (varied and hits.sum() >= 3)))
+    apart = value - high > 3 * (high - low) and value > 2 * high
+    return bool(apart and varied and (value >= 9999 or hits.sum() >= 2))

@@ -13,7 +13,7 @@ from polycast.core.panel import Panel, Schema, spans
 from polycast.core.step import Step
 from polycast.data.clock import true_times
 from polycast.data.future import split_future
-from polycast.data.grid import Rows, as_they_stand, on_grid
+from polycast.data.grid import as_they_stand, on_grid
 from polycast.data.holidays import count_holidays, holiday_column
 from polycast.data.ids import find_ids, id_names
 from polycast.data.layout import reshape
@@ -21,11 +21,12 @@ from polycast.data.markers import blank_markers
 from polycast.data.numbers import is_numeric, numbers
 from polycast.data.options import Pins, ReadOptions
 from polycast.data.roles import Roles, encode, find_roles
+from polycast.data.rows import Rows
 from polycast.data.sources import load, name_of, naming
-from polycast.data.stamps import parse_stamps
+from polycast.data.stamps import holds_dates, parse_stamps
 from polycast.data.steps import in_words
 from polycast.data.table import NONE, Reading, Table, as_numpy, check_size, counted, labels
-from polycast.data.timeaxis import find_axis, holds_dates
+from polycast.data.timeaxis import find_axis
 
 DEFAULTS = ReadOptions()
 
@@ -155,7 +156,7 @@ def _up_to_last_values(panel: Panel, reading: Reading) -> Panel:
         panel = split_future(panel, lengths)
     elif ahead:
         reading.note(
-            f"The data ends in {counted(ahead, 'row')} with no target value. The forecast follows on from there."
+            f"The data ends in {counted(ahead, 'row')} with no target value. The forecast comes after."
         )
     if count := int(np.isnan(panel.targets).sum()):
         reading.note(f"Missing target values: {count:,} of {panel.targets.size:,}.")

@@ -9,7 +9,8 @@ from polycast.core import limits
 from polycast.core.errors import DataError, SettingError, listing
 from polycast.data.numbers import is_numeric, numbers
 from polycast.data.table import UNNAMED, Reading, Table, is_text, labels, words
-from polycast.data.timeaxis import PART_NAMES, TIME_NAME
+from polycast.data.timeaxis import TIME_NAME
+from polycast.data.timeparts import PART_NAMES
 
 COUNTER_NAME = re.compile(
     rf"|unnamed( \d+)?|{words(UNNAMED)} 1|(row|record|obs|s|sr|sl|serial|line) ?(no|num|number|id|names?)?"
@@ -19,8 +20,8 @@ CODE_NAME = re.compile(
     r"(.* )?(id|code|key|sku|zip|zipcode|postcode)|id .*|(store|station|item|site) (no|nbr|number)"
 )
 CALENDAR_NAME = re.compile(
-    rf"{'|'.join(PART_NAMES.values())}|season|(is )?(week ?day|week ?end|work(ing)? ?day|business day)|dow|wday"
-    r"|day ?of ?week|(is |public |school |state )?holiday( flag)?|(day|month|hour|weekday|dow) \d+"
+    rf"{'|'.join(PART_NAMES.values())}|season|(is )?(week ?day|week ?end|work(ing)? ?day|business day)"
+    r"|dow|wday|day ?of ?week|(is |public |school |state )?holiday( flag)?|(day|month|hour|weekday|dow) \d+"
 )
 
 
@@ -66,7 +67,7 @@ def find_roles(table: Table, keys: tuple[str, ...], reading: Reading) -> Roles:
     if not target:
         raise DataError(
             f"No column holds numbers to forecast; the columns are {listing(table.columns)}. Name one with "
-            "--target, count the rows with --aggregate count, or pass --separator if columns have run together."
+            "--target, count rows with --aggregate count, or pass --separator if columns have run together."
         )
     texts = [name for name in past + known if is_text(table[name]) and not is_numeric(table[name], reading)]
     return Roles(target, past, known, {name: _categories(table, name, reading) for name in texts})
@@ -85,7 +86,7 @@ def encode(table: Table, names: tuple[str, ...], roles: Roles, reading: Reading)
         for value in roles.categories[name]:
             next(rows)[:] = (cells == value)[codes]
         if unseen := sorted(set(cells) - {"", *roles.categories[name]}):
-            reading.note(f"{name} has values that the model never saw, which it ignores: {listing(unseen)}.")
+            reading.note(f"Ignored values of {name} that the model never saw: {listing(unseen)}.")
     return values
 
 
@@ -93,7 +94,7 @@ def _categories(table: Table, name: str, reading: Reading) -> tuple[str, ...]:
     values = sorted(filter(None, labels(table[name])[1].to_pylist()))
     if len(values) > limits.CATEGORIES:
         raise DataError(
-            f"Column '{name}' has {len(values):,} different texts, and an input may have {limits.CATEGORIES}. "
+            f"Column '{name}' has {len(values):,} texts, and an input may have {limits.CATEGORIES}. "
             "Group them, or leave the column out."
         )
     reading.note(f"{name} is a category: each of {listing(values, 4)} becomes an input of 0 or 1.")

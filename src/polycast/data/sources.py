@@ -31,7 +31,7 @@ FOREIGN = {
     rb"(?is)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|table)\b": (
         "It is a web page, not a table. The download may have failed: fetch the file again."
     ),
-    rb"\x80[\x02-\x05]": "It is a pickle, which is never opened since it can run code. Save it as Parquet or CSV.",
+    rb"\x80[\x02-\x05]": "It is a pickle, which could run code. Save it as Parquet or CSV.",
     rb"version https://git-lfs": "It is a Git LFS pointer, not the data. Run git lfs pull.",
     rb"%PDF-|\x89PNG|\xff\xd8\xff|\x89HDF|\x93NUMPY|SQLite format|\s*<\?xml": (
         "It is not a kind of table that Polycast reads. Save it as CSV, Excel, Parquet or JSON lines."

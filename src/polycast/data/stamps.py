@@ -1,6 +1,7 @@
 """One column's cells as points in time: typed, written out, or counted from an epoch."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from polycast.core.step import DAY_US, SECOND_US
 from polycast.data.dates import compose, parse_dates, take_apart
-from polycast.data.table import Column, Reading, as_numpy, factorize, is_text, matches
+from polycast.data.table import Column, Reading, as_numpy, factorize, is_text, matches, sample
 from polycast.data.zones import ABBREVIATIONS, offset_minutes, zone_with_offsets
 
 ABSENT = np.iinfo(np.int64).min  # the integer behind NaT; numbered rows use it too
@@ -61,8 +62,21 @@ def looks_like_clock(text: str) -> bool:
     return not re.fullmatch(r"\s*\d+\.\d+\s*", text) and bool(re.fullmatch(CLOCK, _rewritten(text[:80])))
 
 
-def is_temporal(column: Column) -> bool:
-    return pa.types.is_timestamp(column.type) or pa.types.is_date(column.type)
+def holds_dates(column: Column) -> bool:
+    return (
+        pa.types.is_timestamp(column.type)
+        or pa.types.is_date(column.type)
+        or _mostly(column, looks_like_date)
+    )
+
+
+def holds_clocks(column: Column) -> bool:
+    return pa.types.is_time(column.type) or _mostly(column, looks_like_clock)
+
+
+def _mostly(column: Column, test: Callable[[str], bool]) -> bool:
+    cells = sample(column) if is_text(column) else []
+    return bool(cells) and 2 * sum(map(test, cells)) >= len(cells)
 
 
 def parse_stamps(column: Column, reading: Reading) -> Stamps:

@@ -30,10 +30,9 @@ SPELLINGS = {
     "QS": "q|quarters?|quarterly",
     "YS": "y|a|as|years?|yearly|annual",
 }
+ROUND_MINUTES = (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720)
 ROUND_SECONDS = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1, 2, 3, 4, 5, 10, 15, 20, 30)
-ROUND_SECONDS += tuple(
-    60 * minutes for minutes in (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 180, 240, 360, 480, 720)
-)
+ROUND_TICKS = np.array([*ROUND_SECONDS, *(60 * minutes for minutes in ROUND_MINUTES)]) * SECOND_US
 JUDGED_ROWS = 200_000
 LONGEST_SECONDS = 1000 * 366 * DAY
 
@@ -82,8 +81,7 @@ def infer_step(times: np.ndarray, owners: np.ndarray, zone: str | None) -> Step 
         return Step(str(unit if share < 0.5 else usual))
     wall = Step("h", zone).wall(times).view(np.int64)
     if usual < 0.8 * DAY_US:
-        nearest = min(ROUND_SECONDS, key=lambda seconds: abs(np.log(seconds * SECOND_US / usual)))
-        tick = usual if share >= 0.5 else round(nearest * SECOND_US)
+        tick = usual if share >= 0.5 else round(ROUND_TICKS[np.abs(np.log(ROUND_TICKS / usual)).argmin()])
         return _within_days(tick, wall, follows, even=not (gaps % tick).any(), zone=zone)
     if usual % DAY_US and not (gaps % usual).any() and len(gaps) > 2:
         return Step(_tick_alias(usual), zone)
@@ -111,7 +109,7 @@ def _tick_alias(tick: int) -> str:
 
 
 def _within_days(tick: int, wall: np.ndarray, follows: np.ndarray, even: bool, zone: str | None) -> Step:
-    """A step under a day, with the opening days and hours of a shop or an exchange if the rows keep to some."""
+    """A step under a day, with the opening days and hours of a shop or exchange if the rows keep any."""
     step = Step(_tick_alias(tick), zone)
     gaps = np.diff(wall)[follows]
     if (even and gaps.max() <= tick) or DAY_US % tick or tick % SECOND_US:
@@ -154,9 +152,7 @@ def _by_months(wall: np.ndarray, follows: np.ndarray, zone: str | None, loosely:
     if max(fits) < 1 and not loosely:
         return None
     style = styles[int(np.argmax(fits))] if max(fits) >= 0.5 else Step("ME" if np.median(days) > 24 else "MS")
-    letter, span = next(
-        (letter, span) for letter, span in (("Y", 12), ("Q", 3), ("M", 1)) if size % span == 0
-    )
+    letter, span = ("Y", 12) if size % 12 == 0 else ("Q", 3) if size == 3 else ("M", 1)
     month = commonest(months.view(np.int64) % span)[0]
     is_usual = month == (span - 1 if style.rule.closing else 0)
     unit_alias = style.freq.replace("M", letter) + ("" if is_usual else f"-{MONTHS[month]}")

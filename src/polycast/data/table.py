@@ -74,7 +74,7 @@ class Table:
         columns = {name: column.filter(rows) for name, column in self.columns.items()}
         return Table(columns, np.asarray(self.lines)[rows])
 
-    def cell(self, name: str, row: int) -> str:
+    def cell(self, name: str, row: int | np.integer) -> str:
         """Where a cell is and what it holds, to start a message."""
         value = self[name][int(row)].cast(pa.string()).as_py()
         return f"Row {self.lines[row]} of column '{name}' " + (
@@ -99,7 +99,7 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def tidy_name(name: object) -> str:

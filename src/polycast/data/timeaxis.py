@@ -1,36 +1,23 @@
 """Finding the column, or the columns, that give each row's time."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from polycast.core.errors import DataError, listing
-from polycast.core.step import DAY_US, SECOND_US
 from polycast.data import stamps
-from polycast.data.dates import MONTH_NUMBERS, compose, with_century
 from polycast.data.numbers import MISSING, is_numeric, numbers
-from polycast.data.stamps import ABSENT, Stamps
-from polycast.data.table import UNNAMED, Column, Reading, Table, blank_cells, is_text, labels, sample, words
+from polycast.data.stamps import ABSENT, Stamps, holds_clocks, holds_dates
+from polycast.data.table import UNNAMED, Reading, Table, blank_cells, is_text, words
+from polycast.data.timeparts import clock_columns, date_parts, from_parts, part_named, with_clock
 
 DATE_NAME = re.compile(r".*\b(date|datetime|timestamp|datum|fecha)\b.*|ds|dt|ts|yyyymm(dd)?|year ?month|日期")
 TIME_NAME = re.compile(
     rf"{DATE_NAME.pattern}|(unix |epoch |utc |local |open )?time( utc| s| ms| step| idx| index| period)?"
     r"|unix|epoch( \w+)?|period|t|step|timestep|tick|year|yr|quarter|month|week|day|hour|zeit|uhrzeit|时间"
 )
-PART_NAMES = {
-    "year": "year|yr|yyyy|yy|jahr|année|año|ano|anno",
-    "quarter": "quarter|qtr",
-    "month": "month|mnth|mon|mo|monat|mois|mes|mese",
-    "week": "week|wk|week (no|number|of year)|weekofyear",
-    "day": "day|dy|dd|day of month|tag|jour|día|dia|giorno",
-    "yearday": "doy|day of year|dayofyear",
-    "hour": "hour|hr|hh|hour (ending|of day)|he|stunde|heure|hora|ora",
-    "minute": "minute|min",
-    "second": "second|sec",
-}
 MOST_HEAD_ROWS, MOST_FOOT_ROWS = 4, 30  # of units and codes above the data, and of totals and sources below
 
 
@@ -43,27 +30,19 @@ class Axis(NamedTuple):
 def find_axis(table: Table, reading: Reading) -> Axis:
     names, found = _named(table, reading) or _detected(table, reading)
     absent = found.absent
+    if not names and _ends_in_total(table):
+        absent[-1] = True
+        reading.note(f"Left out row {table.lines[-1]}, which is a total.")
+        return Axis(table.keep(~absent), names, Stamps(found.times[:-1]))
     if absent.any():
         _check_timeless_rows(table, names, absent, reading)
         table, found = table.keep(~absent), Stamps(found.times[~absent], found.zone)
     return Axis(table, names, found)
 
 
-def holds_dates(column: Column) -> bool:
-    return stamps.is_temporal(column) or _mostly(column, stamps.looks_like_date)
-
-
-def part_named(name: str) -> str | None:
-    return next((part for part, pattern in PART_NAMES.items() if re.fullmatch(pattern, words(name))), None)
-
-
-def _holds_clocks(column: Column) -> bool:
-    return pa.types.is_time(column.type) or _mostly(column, stamps.looks_like_clock)
-
-
-def _mostly(column: Column, test: Callable[[str], bool]) -> bool:
-    cells = sample(column) if is_text(column) else []
-    return bool(cells) and 2 * sum(map(test, cells)) >= len(cells)
+def _ends_in_total(table: Table) -> bool:
+    cells = [column[-1].as_py() or "" for column in table.columns.values() if is_text(column)]
+    return len(table) > 1 and any(re.fullmatch("(grand )?totals?|sum", words(cell)) for cell in cells)
 
 
 def _named(table: Table, reading: Reading) -> tuple[tuple[str, ...], Stamps] | None:
@@ -86,9 +65,7 @@ def _detected(table: Table, reading: Reading) -> tuple[tuple[str, ...], Stamps]:
     dated = [name for name in free if holds_dates(table[name])] or [
         name for name in free if name != parts.get("year") and _holds_coded_dates(table, name, reading)
     ]
-    dated = [name for name in dated if not _holds_clocks(table[name])] or dated[
-        :1
-    ]  # 10.03.04 could be either
+    dated = [name for name in dated if not holds_clocks(table[name])] or dated[:1]  # 10.03.04 could be either
     if dated:
         date = min(
             dated,
@@ -97,9 +74,9 @@ def _detected(table: Table, reading: Reading) -> tuple[tuple[str, ...], Stamps]:
         found = _single(table, date, reading)
         if len(dated) > 1:
             reading.note(f"Of the columns with dates ({listing(dated)}), the time is {date} (--time).")
-        clock = _clock_columns(table, [name for name in free if name != date], parts, found)
-        return (date, *clock), _with_clock(found, table, clock, reading)
-    if "year" in parts and (names := _date_parts(table, parts, reading)):
+        clock = clock_columns(table, [name for name in free if name != date], parts, found)
+        return (date, *clock), with_clock(found, table, clock, reading)
+    if "year" in parts and (names := date_parts(table, parts, reading)):
         return names, _combined(table, names, reading)
     for name in free:
         if TIME_NAME.fullmatch(words(name)) and _counts_steps(table, name, reading):
@@ -169,104 +146,16 @@ def _single(table: Table, name: str, reading: Reading) -> Stamps:
     return Stamps(np.where(real, np.where(real, values, 0).astype(np.int64), ABSENT))
 
 
-def _clock_columns(table: Table, free: list[str], parts: dict[str, str], dates: Stamps) -> tuple[str, ...]:
-    """The columns that give the time of day, where dates have none and repeat."""
-    days = dates.times[~dates.absent].view(np.int64)
-    if dates.zone or (days % DAY_US).any() or len(np.unique(days)) == len(days):
-        return ()
-    clocks = [name for name in free if _holds_clocks(table[name])]
-    if clocks or "hour" not in parts:
-        coded = [name for name in free if words(name) == "time" and not holds_dates(table[name])]
-        return tuple(clocks or coded)[:1]
-    return tuple(_while_present(parts, "hour", "minute", "second"))
-
-
-def _while_present(parts: dict[str, str], *wanted: str) -> list[str]:
-    return [parts[part] for count, part in enumerate(wanted, 1) if parts.keys() >= set(wanted[:count])]
-
-
-def _date_parts(table: Table, parts: dict[str, str], reading: Reading) -> tuple[str, ...]:
-    within = _while_present(parts, "month", "day")
-    if len(within) < 2:
-        within = [parts[part] for part in ("yearday", "week", "month", "quarter") if part in parts][:1]
-    years = _part_values(table, parts["year"], reading)
-    if not (np.isfinite(years).any() and (np.nanmedian(years) >= 1000 or within)):
-        return ()
-    names = (parts["year"], *within)
-    if len(within) == 2 or "yearday" in parts:
-        return names + _clock_columns(table, list(table.columns), parts, _combined(table, names, reading))
-    return names
-
-
-def _part_values(table: Table, name: str, reading: Reading) -> np.ndarray:
-    """A column of years, months, days or the like as numbers. Names such as March and Q2 count."""
-    if not is_text(table[name]) or is_numeric(table[name], reading):
-        return numbers(table, name, reading, strict=False)
-    codes, texts = labels(table[name])
-    cells = [text.lower().rstrip(".") for text in texts.to_pylist()]
-    coded = [re.fullmatch(r"[qmwh] ?([0-9]{1,2})", cell) for cell in cells]
-    found = [
-        int(code[1]) if code else MONTH_NUMBERS.get(cell, np.nan)
-        for cell, code in zip(cells, coded, strict=True)
-    ]
-    return np.array(found, float)[codes]
-
-
 def _combined(table: Table, names: tuple[str, ...], reading: Reading) -> Stamps:
     """Times from several columns: a date and a clock, or year, month, day and so on."""
     if len(names) == 1:
         return _single(table, names[0], reading)
-    for name in sorted(names, key=lambda name: _holds_clocks(table[name])):
+    for name in sorted(names, key=lambda name: holds_clocks(table[name])):
         if holds_dates(table[name]) or (not part_named(name) and _holds_coded_dates(table, name, reading)):
-            return _with_clock(
+            return with_clock(
                 _single(table, name, reading), table, tuple(n for n in names if n != name), reading
             )
-    usual = ("year", "month", "day", "hour", "minute", "second")
-    parts = {part_named(name) or part: name for name, part in zip(names, usual, strict=False)}
-    if len(parts) < len(names) or "year" not in parts:
-        raise DataError(
-            f"Cannot make a time of {listing(names)}. Give --time the year, month, day and hour in turn."
-        )
-    clock = tuple(parts.pop(part) for part in usual[3:] if part in parts)
-    values = {part: _part_values(table, name, reading) for part, name in parts.items()}
-    real = np.logical_and.reduce(
-        [(value >= 0) & (value < 10_000) & (value == np.round(value)) for value in values.values()]
-    )
-    dates = _dates_of(
-        {part: np.where(real, value, 1).astype(np.int64) for part, value in values.items()}, real
-    )
-    return _with_clock(Stamps(dates.astype("M8[us]")), table, clock, reading)
-
-
-def _dates_of(parts: dict[str, np.ndarray], real: np.ndarray) -> np.ndarray:
-    year = parts["year"]
-    if real.any() and year[real].max() < 100:
-        year[real] = with_century(year[real])
-    if "yearday" in parts:
-        dates = compose(year, 1, 1) + (parts["yearday"] - 1)
-        real = real & (parts["yearday"] >= 1) & (parts["yearday"] <= 366)
-    elif "week" in parts and "day" not in parts:
-        dates = np.busday_offset(compose(year, 1, 4), 0, "backward", "Mon") + 7 * (parts["week"] - 1)
-        real = real & (parts["week"] <= 53)
-    else:
-        dates = compose(year, parts.get("month", 3 * parts.get("quarter", 1) - 2), parts.get("day", 1))
-    return np.where(real, dates, np.datetime64("NaT"))
-
-
-def _with_clock(dates: Stamps, table: Table, names: tuple[str, ...], reading: Reading) -> Stamps:
-    times = dates.times
-    for name, seconds in zip(names, (3600, 60, 1), strict=False):
-        if _holds_clocks(table[name]):
-            times = times + stamps.parse_clocks(table[name])
-            continue
-        values = _part_values(table, name, reading)
-        values = np.where((values >= 0) & (values <= 2400), values, np.nan)
-        if len(names) == 1 and (values >= 100).any() and not (values % 100 >= 60).any():  # 930 is 09:30
-            values = values // 100 + values % 100 / 60
-        real = values <= (25 if seconds == 3600 else 60)
-        since = np.round(np.nan_to_num(values) * seconds).astype(np.int64) * SECOND_US
-        times = times + np.where(real, since, ABSENT).view("m8[us]")
-    return Stamps(times, dates.zone)
+    return from_parts(table, names, reading)
 
 
 def _check_timeless_rows(table: Table, names: tuple[str, ...], absent: np.ndarray, reading: Reading) -> None:
@@ -286,6 +175,5 @@ def _check_timeless_rows(table: Table, names: tuple[str, ...], absent: np.ndarra
     if absent.all():
         raise DataError(f"Column '{names[0]}' holds no times. Name another with --time.")
     if len(rows):
-        reading.note(
-            f"Left out what has no time, above or below the data: row {listing(table.lines[r] for r in rows)}."
-        )
+        lines = listing(table.lines[row] for row in rows)
+        reading.note(f"Left out what has no time, above or below the data: row {lines}.")

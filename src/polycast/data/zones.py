@@ -56,7 +56,7 @@ def check_zone(zone: str) -> str:
 
 
 def from_local_clock(wall: np.ndarray, zone: str, owners: np.ndarray) -> np.ndarray:
-    """UTC times for local ones. Where the clock goes back, an id's second row for a time is the later hour."""
+    """UTC times for local ones. Where the clock goes back, an id's second row is the later hour."""
     first = ~pd.DataFrame({"id": owners, "time": wall}).duplicated().to_numpy()
     local = pd.DatetimeIndex(wall).tz_localize(zone, first, nonexistent="shift_forward")
     return local.tz_convert(None).to_numpy()
