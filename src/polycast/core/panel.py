@@ -54,6 +54,13 @@ class Panel:
         """The number of the id that each row belongs to."""
         return np.searchsorted(self.offsets, rows, side="right") - 1
 
+    def find(self, ids: np.ndarray | None) -> np.ndarray:
+        """The number here of each of these ids, or -1. A wide table's one id is always found."""
+        if ids is None or self.ids is None:
+            return np.zeros(1, np.int64)
+        numbers = {str(label): number for number, label in enumerate(self.ids.tolist())}
+        return np.array([numbers.get(str(label), -1) for label in ids.tolist()])
+
     def head(self, lengths: np.ndarray | int) -> "Panel":
         """The first rows of each id."""
         return replace(self._cut(self.starts, np.minimum(self.starts + lengths, self.ends)), future=None)
@@ -70,8 +77,24 @@ class Panel:
             future=None if self.future is None else self.future[numbers],
         )
 
+    def continued(self, known: np.ndarray) -> "Panel":
+        """With rows added to each id that hold nothing but `known`, which is (ids, known, steps)."""
+        steps = known.shape[-1]
+        offsets = self.offsets + steps * np.arange(len(self.offsets))
+        old, new = spans(offsets[:-1], offsets[1:] - steps), spans(offsets[1:] - steps, offsets[1:])
+        values, times = (
+            np.full((len(self.values), offsets[-1]), np.nan),
+            np.empty(offsets[-1], self.times.dtype),
+        )
+        values[:, old], times[old] = self.values, self.times
+        values[len(values) - known.shape[1] :, new] = known.swapaxes(0, 1).reshape(-1, len(new))
+        times[new] = self.schema.step.after(self.times[self.ends - 1], steps).ravel()
+        return Panel(self.schema, values, times, offsets, self.ids)
+
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(msgspec.json.encode([self.schema, None if self.ids is None else self.ids.tolist()]))
+        digest = hashlib.sha256(
+            msgspec.json.encode([self.schema, None if self.ids is None else self.ids.tolist()])
+        )
         for array in (*self.values, self.times.view(np.int64), self.offsets):
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:16]

@@ -1,0 +1,74 @@
+"""The `polycast` command."""
+
+import gc
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from polycast.cli.backtest import backtest
+from polycast.cli.forecast import forecast, predict
+from polycast.cli.inspect import inspect
+from polycast.cli.models import models
+from polycast.cli.terminal import tell
+from polycast.core.errors import PolycastError
+
+MANY_VALUED = {"--target", "--past", "--known", "--set", "--level"}
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+for command in (forecast, predict, backtest, inspect, models):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"polycast {version('polycast')}")
+        raise typer.Exit
+
+
+@app.callback()
+def polycast(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Forecast many related time series, and prove how good the forecast is."""
+
+
+def repeat_flags(words: list[str]) -> list[str]:
+    """`--target a b` as `--target a --target b`, the only form that Typer reads. A file ends the list."""
+    result: list[str] = []
+    flag = None
+    for word in words:
+        if word.startswith("-"):
+            flag = word if word in MANY_VALUED else None
+        elif flag and result[-1] != flag:
+            flag = None if word == "demo" or os.path.isfile(word) else flag  # noqa: PTH113
+            result += [flag] if flag else []
+        result.append(word)
+    return result
+
+
+def run(words: list[str]) -> None:
+    """Always ends in SystemExit."""
+    try:
+        app(repeat_flags(words), prog_name="polycast")
+    except PolycastError as error:
+        tell([f"Error: {error}"])
+        sys.exit(2)
+    except MemoryError:
+        tell(["Error: there is not enough memory. Try fewer series, a shorter look-back or a smaller model."])
+        sys.exit(2)
+
+
+def main() -> None:
+    gc.set_threshold(200_000)  # importing torch makes many objects and no garbage
+    try:
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()  # nor is there a reason to search them all on the way out

@@ -1,0 +1,88 @@
+"""The default model: fit the candidates that suit the data, and combine the good ones."""
+
+import time
+from dataclasses import replace
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from polycast.compose.candidates import candidates
+from polycast.compose.ensemble import Ensemble
+from polycast.compose.weights import combine
+from polycast.core import catalog
+from polycast.core.errors import DataError, TrainingError, listing
+from polycast.core.model import Model
+from polycast.core.settings import Positive, Settings
+from polycast.core.windows import Training, thin
+from polycast.evaluate.loop import errors, sample_size
+
+FITTING_SHARE = 0.6  # of a time limit; the rest is for weighing, bounds and the latest rows
+
+
+class AutoConfig(Settings, frozen=True):
+    effort: Literal["fast", "balanced", "best"] = "balanced"
+    pretrained: bool = False
+    time_limit: Positive | None = None  # seconds
+
+
+class Auto(Ensemble):
+    Config = AutoConfig
+
+    def fit(self, data: Training) -> None:
+        fitted = self._fit_candidates(data)
+        self.epochs, self.steps = sum(model.epochs for model in fitted), sum(model.steps for model in fitted)
+        weights = self._weigh(fitted, data)
+        kept = np.flatnonzero(weights)
+        self.assemble([fitted[number] for number in kept], weights[kept].tolist())
+
+    def summary(self) -> str:
+        only_naive = [member.name for member in self.members] == ["naive"]
+        return "naive (the last value), since no model clearly beat it" if only_naive else super().summary()
+
+    def _fit_candidates(self, data: Training) -> list[Model]:
+        limit = self.config.time_limit
+        runtime = replace(self.runtime, deadline=limit and time.monotonic() + FITTING_SHARE * limit)
+        fitted: list[Model] = []
+        late: list[str] = []
+        for number, candidate in enumerate(
+            candidates(data, self.task, self.config.effort, self.config.pretrained)
+        ):
+            if runtime.out_of_time and not candidate.name.endswith("naive"):
+                late.append(candidate.name)
+                continue
+            task = msgspec.structs.replace(self.task, lookback=self.task.lookback or candidate.lookback)
+            seeded = replace(runtime, seed=(runtime.seed + number) % 2**32)
+            model = catalog.create(candidate.name, task, seeded, candidate.settings)
+            if self._try_fit(model, data):
+                model.runtime = replace(seeded, deadline=limit and time.monotonic() + limit)
+                fitted.append(model)
+        if late:
+            self.notes.append(f"The time limit left no room for {listing(dict.fromkeys(late))}.")
+        return fitted
+
+    def _try_fit(self, model: Model, data: Training) -> bool:
+        if data.train_rows.max() < model.rows_needed():
+            return False
+        try:
+            model.fit(data)
+        except (DataError, TrainingError) as error:
+            self.notes.append(f"Left out {model.name}: {error}")
+            return False
+        return True
+
+    def _weigh(self, fitted: list[Model], data: Training) -> np.ndarray:
+        windows, horizon = data.windows, self.task.horizon
+        cutoffs = data.validation_cutoffs(horizon)
+        if not len(cutoffs):
+            return np.eye(len(fitted))[0]
+        cutoffs = thin(cutoffs, min(sample_size(model, windows) for model in fitted))
+        found = np.nan_to_num(
+            [np.concatenate(list(errors(model, windows, cutoffs))) for model in fitted], copy=False
+        )
+        found = found.reshape(len(fitted), len(cutoffs), -1)
+        if len(windows.panel.starts) > 1:  # or the few ids that broke from their past would decide for all
+            size = np.abs(found).mean(axis=(0, 2))
+            found /= (size + np.median(size) + 1e-9)[:, None]
+        apart = len(np.unique(cutoffs // horizon)) - 0.5 * len(np.unique(windows.panel.owners(cutoffs)))
+        return combine(found, independent=max(apart, 1) * len(windows.actuals) ** 0.5)

@@ -1,0 +1,111 @@
+"""Any model, made safe to hand to a user: with bounds, a floor at zero, and a fallback for short ids."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from polycast.compose.intervals import Intervals, recent_changes
+from polycast.core import catalog
+from polycast.core.model import Model, State
+from polycast.core.runtime import Runtime
+from polycast.core.task import Batch, Forecast, Task
+from polycast.core.windows import Training, thin
+from polycast.evaluate.loop import replay, sample_size
+from polycast.models.naive import seasonal_naive
+
+LONGEST_WINDOW = 336
+
+
+class Bounded(Model):
+    def __init__(self, inner: Model, guarded: bool = True) -> None:
+        """Unguarded, the point forecast is the inner model's, untouched, as a published run needs."""
+        super().__init__(inner.name, inner.config, inner.task, inner.runtime)
+        self.inner, self.guarded = inner, guarded
+        self.intervals: Intervals | None = None
+
+    def rows_needed(self) -> int:
+        return self.inner.rows_needed()
+
+    @property
+    def shortest_history(self) -> int:
+        return self.inner.shortest_history if self.guarded else 0
+
+    def fit(self, data: Training) -> None:
+        self.inner.fit(data)
+        self._adopt(data.windows.schema.season)
+        self.calibrate(data)
+
+    def calibrate(self, data: Training) -> None:
+        """Size the bounds by the errors from `data.holdout` on, which the model must not have learned from."""
+        self.intervals, horizon = None, self.task.horizon
+        if not self.task.levels:
+            return
+        cutoffs = data.validation_cutoffs(horizon, partial=True)
+        if not len(cutoffs):  # nothing was held out: errors on the training rows are all there is
+            cutoffs = replace(data, holdout=data.holdout - data.train_rows // 3).validation_cutoffs(
+                horizon, partial=True
+            )
+        found = [
+            (
+                np.subtract(forecast.point, data.windows.truth(some, horizon), dtype=np.float32),
+                *recent_changes(batch, self.window),
+            )
+            for some, batch, forecast in replay(
+                self, data.windows, thin(cutoffs, sample_size(self, data.windows))
+            )
+        ]
+        errors, changes, steps = map(np.concatenate, zip(*found, strict=True))
+        self.intervals = Intervals.fit(errors, changes, steps, self.window, self.task.levels)
+
+    def update(self, data: Training) -> None:
+        self.inner.update(data)
+
+    def predict(self, batch: Batch) -> Forecast:
+        point = self.inner.predict(batch.last(self.inner.lookback)).point
+        short = batch.length < self.shortest_history
+        if short.any():
+            point[short] = seasonal_naive(batch.take(short), self.season, self.task.horizon)
+        return self.finish(point, batch)
+
+    def finish(self, point: np.ndarray, batch: Batch) -> Forecast:
+        """The inner model's forecast with its guards and bounds. This runs on tensors too, for export."""
+        if self.guarded:
+            ever_moved = abs(batch.history).sum(-1)[..., None] > 1e-6  # else constant, in training and now
+            point = (point * ever_moved).clip(batch.floor, None)
+        if self.intervals is None:
+            return Forecast(point)
+        bounds = self.intervals.around(point, batch, self.window)
+        return Forecast(point, bounds.clip(batch.floor, None) if self.guarded else bounds)
+
+    def describe(self) -> dict[str, Any]:
+        return self.inner.describe()
+
+    def summary(self) -> str:
+        return self.inner.summary()
+
+    def explain(self, batch: Batch) -> dict[str, np.ndarray]:
+        return self.inner.explain(batch.last(self.inner.lookback))
+
+    def state(self) -> State:
+        intervals = self.intervals and vars(self.intervals)
+        return {
+            "inner": catalog.pack(self.inner),
+            "guarded": self.guarded,
+            "season": self.season,
+            "intervals": intervals,
+        }
+
+    @classmethod
+    def unpack(cls, state: State, task: Task, runtime: Runtime) -> "Bounded":
+        model = cls(catalog.unpack(state["inner"], task, runtime), state["guarded"])
+        model._adopt(state["season"])
+        model.intervals = state["intervals"] and Intervals(**state["intervals"])
+        return model
+
+    def _adopt(self, season: int) -> None:
+        inner = self.inner
+        self.season, self.window = season, min(max(2 * season, 2 * self.task.horizon, 24), LONGEST_WINDOW)
+        self.lookback = max(inner.lookback, self.window, season)
+        self.config, self.uses, self.budget = inner.config, inner.uses, inner.budget
+        self.epochs, self.steps, self.notes = inner.epochs, inner.steps, inner.notes

@@ -1,0 +1,85 @@
+"""Conformal bounds: a forecast's past errors, by variable and step ahead, say how wide they must be."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from polycast.core.task import Batch
+
+PRIOR_STEPS = 0.25  # of the window: how much a series' usual movement counts beside its recent one
+TRUSTED_WINDOWS = 40  # with this many errors, they and the smooth curve count equally
+STILLEST = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Errors are measured against how much the series moved lately, so bounds widen in rough times."""
+
+    usual: np.ndarray  # (N, 1): the mean absolute change from step to step
+    offsets: np.ndarray  # (bounds, 1, N, H): each bound's distance from the forecast, in movements
+
+    @classmethod
+    def fit(
+        cls,
+        errors: np.ndarray,
+        changes: np.ndarray,
+        steps: np.ndarray,
+        window: int,
+        levels: tuple[float, ...],
+    ) -> "Intervals":
+        """`errors` is (B, N, H), with NaN for no actual. The rest are as `recent_changes` gives them."""
+        usual = (changes.sum(axis=0) / max(steps.sum(), 1)).clip(STILLEST)
+        sizes = np.abs(errors) / _movement(changes, steps, window, usual).astype(np.float32)
+        growth = _growth(sizes)
+        widths = np.stack([_quantiles(sizes[:, n] / growth[n], levels) for n in range(len(growth))], axis=1)
+        sides = np.tile([-1.0, 1.0], len(levels))[:, None, None]
+        return cls(usual, (sides * widths.repeat(2, axis=0)[..., None] * growth)[:, None].astype(np.float32))
+
+    def around(self, point: np.ndarray, batch: Batch, window: int) -> np.ndarray:
+        """(bounds, B, N, H)."""
+        return point + self.offsets * _movement(*recent_changes(batch, window), window, self.usual)
+
+
+def recent_changes(batch: Batch, window: int) -> tuple[np.ndarray, np.ndarray]:
+    """The summed absolute changes in the last `window` steps, (B, N, 1), and their number, (B, 1, 1)."""
+    history = batch.history[..., -window:]
+    return abs(history[..., 1:] - history[..., :-1]).sum(-1)[..., None], batch.length.clip(max=window)[
+        :, None, None
+    ] - 1
+
+
+def _movement(changes: np.ndarray, steps: np.ndarray, window: int, usual: np.ndarray) -> np.ndarray:
+    return (changes + PRIOR_STEPS * window * usual) / (steps + PRIOR_STEPS * window)
+
+
+def _growth(sizes: np.ndarray) -> np.ndarray:
+    """The mean error at each step, (N, H), drawn towards a power of the step where errors are few."""
+    seen = ~np.isnan(sizes)
+    counts, totals = seen.sum(axis=0), np.nansum(sizes, axis=0, dtype=np.float64)
+    log_step = np.log(np.arange(1, sizes.shape[-1] + 1))
+    weight = (counts * (totals > 0)).clip(max=TRUSTED_WINDOWS) / np.arange(1, len(log_step) + 1) ** 0.5
+    centred = log_step - (weight @ log_step / weight.sum(axis=1).clip(1e-9))[:, None]
+    log_mean = np.log(totals.clip(1e-30) / counts.clip(1))
+    prior = 3.0  # little evidence leaves the power near a third
+    power = ((weight * centred * log_mean).sum(axis=1) + prior / 3) / (
+        (weight * centred**2).sum(axis=1) + prior
+    )
+    curve = np.exp(power.clip(0, 1)[:, None] * log_step)
+    level = totals.sum(axis=1) / (counts * curve).sum(axis=1).clip(1e-9)
+    curve *= np.where(counts.any(axis=1), level, 1.0)[:, None]
+    return ((totals + TRUSTED_WINDOWS * curve) / (counts + TRUSTED_WINDOWS)).clip(1e-12)
+
+
+def _quantiles(sizes: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
+    """Of errors whose mean size is 1. Few windows cannot show a tail, so Student's t stands in for it."""
+    seen = sizes[~np.isnan(sizes)]
+    windows = max(len(seen) / sizes.shape[-1], 1.0)
+    normal = np.array([NormalDist().inv_cdf(0.5 + level / 200) for level in levels])
+    student = np.sqrt(np.pi / 2) * normal * (1 + (normal**2 + 3) / (4 * windows))
+    if not len(seen):
+        return student
+    conformal = np.quantile(
+        seen, (np.array(levels) / 100 * (1 + 1 / max(windows, len(seen) ** 0.75))).clip(max=1)
+    )
+    return conformal + (student - conformal).clip(0) * TRUSTED_WINDOWS / (TRUSTED_WINDOWS + windows)

@@ -1,0 +1,46 @@
+"""How much each candidate counts, from its validation errors.
+
+A validation part is short and misleads. So weights are found on several stretches of it and averaged,
+drawn towards equal shares, and given back to naive unless the gain over naive is more than luck.
+"""
+
+import numpy as np
+
+FOLDS = 4
+GOOD = 1.15  # a candidate within this factor of the best one's error shares in the equal part
+EQUAL_PART = 0.5
+NEGLIGIBLE = 0.03
+LUCK = 0.5  # a gain over naive counts from this many standard errors, and counts fully from one more
+
+
+def combine(errors: np.ndarray, independent: float) -> np.ndarray:
+    """`errors` is (candidates, windows, values) with 0 for no actual; the first candidate is naive.
+
+    `independent` is about how many of the windows share no actual.
+    """
+    stretches = np.array_split(errors, min(FOLDS, errors.shape[1]), axis=1)
+    grams = np.array([(flat := part.reshape(len(part), -1)) @ flat.T for part in stretches], dtype=np.float64)
+    gram = grams.sum(axis=0)
+    losses = gram.diagonal()
+    if losses.min() <= 1e-9 * losses.max():  # one is exact
+        return np.eye(len(losses))[losses.argmin()]
+    good = losses <= losses.min() * (GOOD + 1 / independent)
+    fitted = np.mean([_best_mix(gram - fold if len(grams) > 1 else gram) for fold in grams], axis=0)
+    weights = EQUAL_PART * good / good.sum() + (1 - EQUAL_PART) * fitted
+    weights[weights < NEGLIGIBLE * min(1, 4 * weights.max())] = 0
+    weights /= weights.sum()
+    gain = np.log(losses[0] / (weights @ gram @ weights + 1e-30))
+    trust = np.clip(gain * np.sqrt(independent) - LUCK, 0, 1)
+    return trust * weights + (1 - trust) * np.eye(len(weights))[0]
+
+
+def _best_mix(gram: np.ndarray) -> np.ndarray:
+    """The non-negative weights, summing to 1, with the least squared error: Frank-Wolfe with exact steps."""
+    corners = np.eye(len(gram))
+    weights = corners[gram.diagonal().argmin()]
+    for _ in range(200):
+        towards = corners[(gram @ weights).argmin()] - weights
+        weights = weights + towards * np.clip(
+            -(weights @ gram @ towards) / (towards @ gram @ towards + 1e-30), 0, 1
+        )
+    return weights

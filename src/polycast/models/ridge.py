@@ -1,0 +1,208 @@
+"""A closed-form linear model of centred windows, shared by all variables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from polycast.core.errors import DataError
+from polycast.core.model import Model, State
+from polycast.core.settings import Depth, Positive, Settings, Size
+from polycast.core.task import Batch, Forecast
+from polycast.core.windows import Training, thin
+from polycast.models.baseline import Baseline, periods
+from polycast.models.correction import Correction
+from polycast.models.least_squares import RidgePath, squared_error
+from polycast.models.sizing import SHORTEST_LOOKBACK, default_lookback, fitting_lookback
+
+PENALTIES = (1e-3, 1e-2, 0.1, 0.5, 3.0, 30.0)
+TRAIN_SERIES, VALIDATION_SERIES = 20_000, 4_000  # windows times variables
+NEARLY_BEST = 1.05
+
+
+class RidgeConfig(Settings, frozen=True):
+    penalty: Positive | None = None
+    profile: Size | None = None  # the period of the seasonal profile to take out; 1 for none
+    members: Depth = 4  # how many of the best candidates are averaged
+    cross: bool = True  # whether a target may also draw on the other targets
+
+
+class Choice(NamedTuple):
+    period: int
+    lookback: int
+    from_last: bool  # centre on the last value, so that a strong penalty gives naive, or on the mean
+    penalty: float
+
+
+@dataclass(frozen=True, eq=False)
+class LinearMap:
+    """Every candidate with one baseline, and so their mean too, folds into one of these."""
+
+    baseline: Baseline
+    weights: np.ndarray  # (L + 1, H): for the window, less its mean, and then for its deviation
+
+    def __call__(self, batch: Batch) -> np.ndarray:
+        lookback = batch.history.shape[-1]
+        usual = self.baseline.at(batch.clock, batch.known)
+        centred, mean, deviation = _centre(batch.history - usual[..., :lookback])
+        ahead = (centred.reshape(-1, lookback) @ self.weights[:-1]).reshape(*mean.shape[:2], -1)
+        return ahead + deviation * self.weights[-1] + mean + usual[..., lookback:]
+
+
+class Ridge(Model):
+    Config = RidgeConfig
+    uses = frozenset({"past", "known"})
+
+    def rows_needed(self) -> int:
+        return (self.task.lookback or SHORTEST_LOOKBACK) + self.task.horizon
+
+    def fit(self, data: Training) -> None:
+        horizon, schema = self.task.horizon, data.windows.schema
+        usual = default_lookback(data, horizon)
+        lookbacks = [self.task.lookback] if self.task.lookback else sorted(
+            {fitting_lookback(data, horizon, round(usual * share)) for share in (0.19, 0.66, 1.41)}
+        )  # fmt: skip
+        self.lookback = lookbacks[-1]
+        profiles = (
+            [self.config.profile]
+            if self.config.profile
+            else [1, *periods(schema, int(data.train_rows.sum()))]
+        )
+        baselines = {period: Baseline.fit(data, period) for period in profiles}
+        train, validation = (
+            self._train_sample(data),
+            self._sample(data, data.validation_cutoffs(horizon), VALIDATION_SERIES),
+        )
+        if train is None:
+            raise DataError(
+                f"No training window of {self.lookback} + {horizon} rows has a value to learn from."
+            )
+        found = sorted(
+            self._search(train, validation or train, baselines, lookbacks), key=lambda each: each[0]
+        )
+        best = [each for each in found[: self.config.members] if each[0] <= NEARLY_BEST * found[0][0]]
+        self.choices, self.windows = [choice for _, choice, _ in best], len(train[0])
+        self._fold({choice: weights for _, choice, weights in best}, baselines)
+        self.correction = None
+        if validation and (schema.past or (self.config.cross and len(schema.targets) > 1)):
+            residuals = [(batch, truth - self._shared(batch)) for batch, truth in (train, validation)]
+            self.correction = Correction.fit(*residuals, use_targets=self.config.cross)
+
+    def update(self, data: Training) -> None:
+        """Solve again on all rows. If they give fewer windows than before, the old weights keep their share."""
+        if not (sample := self._train_sample(data.whole())):
+            return
+        old, share = self.maps, min(1.0, len(sample[0]) / self.windows)
+        baselines = {len(part.baseline.profile): part.baseline for part in old}
+        if share == 1:
+            baselines = {period: Baseline.fit(data.whole(), period) for period in baselines}
+        solved = {}
+        for choice in self.choices:
+            features, outputs = _design(
+                *_rows(*sample, baselines[choice.period]), choice.lookback, choice.from_last
+            )
+            solved[choice] = RidgePath(features, outputs).weights(choice.penalty)
+        self._fold(solved, baselines)
+        pairs = zip(old, self.maps, strict=True)
+        self.maps = [
+            replace(new, weights=share * new.weights + (1 - share) * was.weights) for was, new in pairs
+        ]
+
+    def predict(self, batch: Batch) -> Forecast:
+        point = self._shared(batch)
+        return Forecast(point if self.correction is None else point + self.correction(batch))
+
+    def describe(self) -> State:
+        return {**super().describe(), "chosen": [choice._asdict() for choice in self.choices]}
+
+    def state(self) -> State:
+        return {
+            "choices": [list(choice) for choice in self.choices],
+            "windows": self.windows,
+            "maps": [{"baseline": vars(part.baseline), "weights": part.weights} for part in self.maps],
+            "correction": self.correction and vars(self.correction),
+        }
+
+    def restore(self, state: State) -> None:
+        self.choices, self.windows = [Choice(*choice) for choice in state["choices"]], state["windows"]
+        self.maps = [LinearMap(Baseline(**part["baseline"]), part["weights"]) for part in state["maps"]]
+        self.correction = state["correction"] and Correction(**state["correction"])
+
+    def _shared(self, batch: Batch) -> np.ndarray:
+        shares = [
+            [choice.period for choice in self.choices].count(len(part.baseline.profile)) for part in self.maps
+        ]
+        return sum(
+            part(batch) * (share / len(self.choices)) for part, share in zip(self.maps, shares, strict=True)
+        )  # type: ignore[return-value]
+
+    def _train_sample(self, data: Training) -> tuple[Batch, np.ndarray] | None:
+        return self._sample(data, data.train_cutoffs(self.lookback, self.task.horizon), TRAIN_SERIES)
+
+    def _sample(self, data: Training, cutoffs: np.ndarray, series: int) -> tuple[Batch, np.ndarray] | None:
+        if not len(cutoffs):
+            return None
+        cutoffs, horizon = thin(cutoffs, max(series // len(data.windows.actuals), 24)), self.task.horizon
+        return data.windows.batch(cutoffs, self.lookback, horizon, calendar=False), data.windows.truth(
+            cutoffs, horizon
+        )
+
+    def _search(
+        self,
+        train: tuple[Batch, np.ndarray],
+        validation: tuple[Batch, np.ndarray],
+        baselines: dict[int, Baseline],
+        lookbacks: list[int],
+    ) -> Iterator[tuple[float, Choice, np.ndarray]]:
+        """Each candidate at its best penalty, with its validation error and its weights."""
+        for period, baseline in baselines.items():
+            train_rows, validation_rows = _rows(*train, baseline), _rows(*validation, baseline)
+            for lookback, from_last in product(lookbacks, (False, True)):
+                path = RidgePath(*_design(*train_rows, lookback, from_last))
+                features, outputs = _design(*validation_rows, lookback, from_last)
+                tried = {
+                    p: path.weights(p) for p in ([self.config.penalty] if self.config.penalty else PENALTIES)
+                }
+                error, penalty = min((squared_error(features @ w - outputs), p) for p, w in tried.items())
+                yield error, Choice(period, lookback, from_last, penalty), tried[penalty]
+
+    def _fold(self, solved: dict[Choice, np.ndarray], baselines: dict[int, Baseline]) -> None:
+        folded: dict[int, list[np.ndarray]] = {}
+        for choice, weights in solved.items():
+            whole = np.zeros((self.lookback + 1, self.task.horizon))
+            whole[-choice.lookback - 1 :] = weights
+            anchored = 1 if choice.from_last else choice.lookback
+            whole[-anchored - 1 : -1] += (1 - weights[:-1].sum(axis=0)) / anchored
+            folded.setdefault(choice.period, []).append(whole)
+        self.maps = [LinearMap(baselines[period], np.mean(parts, axis=0)) for period, parts in folded.items()]
+
+
+def _centre(history: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    mean = history.mean(-1)[..., None]
+    centred = history - mean
+    return centred, mean, (centred * centred).mean(-1)[..., None] ** 0.5
+
+
+def _rows(batch: Batch, truth: np.ndarray, baseline: Baseline) -> tuple[np.ndarray, np.ndarray]:
+    """One row for each series of each window: its history and deviation, and its future."""
+    lookback = batch.history.shape[-1]
+    usual = baseline.at(batch.clock, batch.known)
+    centred, mean, deviation = _centre(batch.history - usual[..., :lookback])
+    inputs = np.concatenate([centred, deviation], axis=-1, dtype=np.float32).reshape(-1, lookback + 1)
+    future = (truth - usual[..., lookback:] - mean).astype(np.float32).reshape(len(inputs), -1)
+    # A wild window, such as one that holds a marker value, would otherwise decide the whole fit.
+    size = inputs[:, -1] + np.abs(np.nan_to_num(future)).mean(axis=1) + 1e-9
+    weight = np.minimum(1, 2 * np.quantile(size, 0.9) / size)[:, None]
+    usable = np.isnan(future).mean(axis=1) <= max(0.5, np.isnan(future).mean())
+    return (inputs * weight)[usable], (future * weight)[usable]
+
+
+def _design(
+    inputs: np.ndarray, future: np.ndarray, lookback: int, from_last: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    anchor = inputs[:, -2:-1] if from_last else inputs[:, -lookback - 1 : -1].mean(axis=1, keepdims=True)
+    features = inputs[:, -lookback - 1 :] - anchor
+    features[:, -1] = inputs[:, -1]
+    return features, future - anchor
