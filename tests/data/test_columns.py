@@ -88,7 +88,7 @@ def test_a_marker_can_be_given(read_text):
 
 
 def test_counters_codes_and_text_are_not_targets(read_with):
-    left = {"No": range(60), "sensor_id": 7, "month": DAYS.month, "weekday": DAYS.dayofweek, "remark": "ok"}
+    left = {"No": range(60), "sensor_id": 7, "month": DAYS.month, "weekday": DAYS.day_of_week, "remark": "ok"}
     kept = {"ramp": range(60), "flat": 3.0, "a": NOISE, "b": NOISE, "min": NOISE.round(), "n": NOISE.round()}
     dataset = read_with(pd.DataFrame({"date": DAYS} | left | kept))
     assert dataset.panel.schema.targets == tuple(kept)

@@ -89,6 +89,9 @@ def test_one_table_in_many_forms(read_text, form):
         FRAME.astype({"date": str, "b": object}),
         FRAME.convert_dtypes(),
         FRAME.assign(date=FRAME.date.dt.date, b=FRAME.b.astype("category")),
+        FRAME.assign(odd=pd.Series(["\udc80"] * 15, dtype=object), lists=[[1]] * 15).set_axis(
+            np.arange(15) / 2
+        ),
         pa.table(FRAME),
         pl.from_pandas(FRAME).with_columns(
             pl.col("date").cast(pl.Date), note=pl.lit("x").cast(pl.Categorical)
@@ -127,6 +130,21 @@ def test_the_demo_is_always_the_same():
     panel = read("demo").panel
     assert (panel.values.shape, panel.schema.season) == ((5, 1680), 24)
     assert panel.fingerprint() == read("demo").panel.fingerprint()
+
+
+def test_columns_lined_up_with_spaces(read_text):
+    assert read_text(FRAME.to_string(index=False), "a.txt").panel.fingerprint() == EXPECTED
+
+
+def test_a_very_wide_file_with_semicolons(read_text):
+    values = np.random.default_rng(0).normal(size=(5, 500))
+    panel = read_text(pd.DataFrame(values).to_csv(sep=";", decimal=",")).panel
+    assert (panel.values == values.T).all()
+
+
+def test_a_line_break_in_a_late_cell_loses_no_row(read_text):
+    rows = [f'{step},"{"plain" if step < 300 else "two" + chr(10) + "lines"}",1' for step in range(150_000)]
+    assert (read_text(["step,remark,y", *rows]).panel.values == np.ones(150_000)).all()
 
 
 def test_no_header(read_text):
@@ -208,6 +226,8 @@ def test_tsf(read_text):
         (SAME_TABLE["workbook"][:-200], "damaged or cut short"),
         (zipped(a=TEXT, b=TEXT), "a, b. Choose a file with --sheet"),
         ('{"a": 1}\n{"a": ', "not valid JSON"),
+        ('{"a": 1}\nnull\n', "some are not"),
+        (FRAME.assign(c="xyz").to_parquet(compression=None).replace(b"xyz", b"\x86yz"), "damaged"),
         (TEXT.replace("-1.75", "1,000.5"), "Line 3 has 4 cells"),
         ("y\n1,5\n2,5\n3,5\n", "--separator"),
         (TEXT.replace("\n", ",ok\n").replace("4,ok", '4,"ok', 1), "Line 4 .*quotation"),
@@ -228,6 +248,7 @@ def test_what_cannot_be_read_says_why(read_text, content, message):
         ("absent.csv", "No such file"),
         (".", "directory"),
         (3, "Cannot read"),
+        ([{"a": 1}, None], "not a table"),
         (np.zeros((2, 2, 2)), "not a table"),
     ],
 )

@@ -20,7 +20,7 @@ def hours(count, start="2024-01-01"):
 
 def opening_hours():
     every = pd.date_range("2024-01-01", "2024-02-15", freq="30min")
-    return every[every.dayofweek < 5].to_series().between_time("09:30", "16:00").index
+    return every[every.day_of_week < 5].to_series().between_time("09:30", "16:00").index
 
 
 CALENDARS = {
@@ -135,6 +135,23 @@ def test_a_mistyped_year_is_named(read_text, year):
     times[100] = f"{year}{times[100][4:]}"
     with pytest.raises(DataError, match=f"{year}-01-01 01:40:00 in row 102"):
         read_text(["time,y", *(f"{time},1" for time in times)])
+
+
+def test_a_last_date_a_year_out_is_named(read_with):
+    frame = table(pd.date_range("2020-01-01", "2023-12-30").append(pd.DatetimeIndex(["2024-12-31"])))
+    with pytest.raises(DataError, match="jumps from 2023-12-30"):
+        read_with(frame)
+    assert np.isnan(read_with(frame, freq="D").panel.values).sum() == 366
+
+
+def test_a_step_that_no_rows_keep_is_refused(read_with):
+    with pytest.raises(DataError, match="No two rows are adjacent"):
+        read_with(table(pd.date_range("2024", periods=9)), freq="h")
+
+
+def test_rows_on_days_that_the_step_lacks_are_refused(read_with):
+    with pytest.raises(DataError, match="off the grid"):
+        read_with(table(pd.date_range("2024", periods=2, freq="W-SAT")), freq="B")
 
 
 def test_as_is_repairs_nothing(read_with):

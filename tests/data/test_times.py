@@ -83,10 +83,28 @@ def test_years_whole_and_with_fractions(read_text):
         (HOURS, "hour,day,month,year", "%H,%d,%m,%Y"),
         (HOURS, "year,doy,hour,minute", "%Y,%j,%H,%M"),
         (MONTHS, "Year,Month", "%Y,%B"),
+        (MONTHS, "Year,Period", "%Y,M%m"),
+        (HOURS, "date,moment", "%Y-%m-%d,%Y-%m-%d %H:%M"),
     ],
 )
 def test_times_in_several_columns(read_text, index, header, pattern):
     assert_times(read_text(lines(f"{header},y", index.strftime(pattern))), index)
+
+
+def test_a_part_of_the_time_is_not_taken_for_an_id(read_text):
+    table = lines("year,when,y", MONTHS.strftime("%Y,%b"))
+    with pytest.raises(DataError, match="--time with all"):
+        read_text(table)
+    assert_times(read_text(table, time=["year", "when"]), MONTHS)
+
+
+def test_min_beside_max_is_not_the_minute(read_text):
+    panel = read_text(lines("date,hour,min,max", HOURS.strftime("%Y-%m-%d,%H,3"))).panel
+    assert (panel.schema.targets, panel.times[0]) == (("min", "max"), HOURS[0])
+
+
+def test_long_runs_of_step_numbers_are_not_dates(read_with):
+    assert not read_with({"date": np.arange(1, 50_000), "y": 1.5}).panel.schema.step.dated
 
 
 def test_hour_24_is_the_next_midnight(read_text):

@@ -78,6 +78,12 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
         """The step that each time falls in. Consecutive steps always have consecutive numbers."""
         return self._number(self._clock(times))
 
+    def allows(self, times: np.ndarray) -> np.ndarray:
+        """Whether each time is on a day, and in an hour, that this calendar has."""
+        clock = self._clock(times)
+        into = clock - self._start(self._units(clock))
+        return (into >= 0) & (into < (self.rule.size if self._in_sessions else DAY_US))
+
     def label(self, numbers: np.ndarray) -> np.ndarray:
         """The time that each numbered step is named after."""
         return self._times(self._start(numbers * self._stride + self.rule.anchor))

@@ -35,7 +35,11 @@ def read_delimited(content: Content, reading: Reading) -> Table:
     check_size(0, width)
     skipped_lines = top[header.body - 1][0] if header.body else 0
     types = _types(header, body, width, reading)
-    columns = _even_columns(content, separator, skipped_lines, types) if body and types else None
+    multiline = top[-1][0] > len(top)  # expecting line breaks in cells halves Arrow's speed
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=separator, newlines_in_values=multiline, ignore_empty_lines=False
+    )
+    columns = _even_columns(content, parsing, skipped_lines, types) if body and types else None
     if columns is None:
         columns = _ragged_columns(content, separator, header, width)
     names = [re.sub(f"^'({FORMULA})", r"\1", name) for name in header.names]
@@ -45,17 +49,14 @@ def read_delimited(content: Content, reading: Reading) -> Table:
 def _separator(content: Content, reading: Reading) -> str:
     if given := reading.options.separator:
         return "\t" if given in ("tab", r"\t") else given
-    lines = [
-        line[:2000]
-        for line in content.head(2**20).decode(errors="ignore").splitlines()[:TOP_ROWS]
-        if line.strip()
-    ]
+    # The sniffer gets unquoted lines from the middle, away from titles and footnotes.
+    text = re.sub(r'"[^"]*"|["\']', "x", content.head(2**20).decode(errors="ignore"))
+    lines = [re.sub(" +", " ", line.strip(" ")) for line in text.splitlines()[:TOP_ROWS] if line.strip()]
+    middle = lines[len(lines) // 2 :][: min(20, len(lines) // 3 + 1)]
     sniffer = csv.Sniffer()
-    sniffer.preferred = list(SEPARATORS)
-    try:  # on lines from the middle, away from titles and footnotes
-        return sniffer.sniff(
-            "\n".join(lines[len(lines) // 2 :][: min(20, len(lines) // 3 + 1)]), SEPARATORS
-        ).delimiter
+    sniffer.preferred = [*SEPARATORS, *[" "] * content.name.lower().endswith((".txt", ".dat"))]
+    try:
+        return sniffer.sniff("\n".join(middle), "".join(sniffer.preferred)).delimiter
     except csv.Error:
         return ","
 
@@ -89,38 +90,30 @@ def _types(header: Header, body: list[list[str]], width: int, reading: Reading) 
             return pa.string()
         if filled and all(re.fullmatch(ISO, cell) for cell in filled):
             return pa.timestamp("us")
-        return (
-            pa.float64()
-            if points_are_decimal and filled and all(map(PLAIN.fullmatch, filled))
-            else pa.string()
-        )
+        is_plain = points_are_decimal and filled and all(map(PLAIN.fullmatch, filled))
+        return pa.float64() if is_plain else pa.string()
 
     return [type_of(name, cells) for name, cells in zip_longest(header.names, columns, fillvalue="")]
 
 
 def _even_columns(
-    content: Content, separator: str, skipped_lines: int, types: list[Any]
+    content: Content, parsing: Any, skipped_lines: int, types: list[Any]
 ) -> list[Column] | None:
     """The columns, if every row has as many cells as the first ones, and of the same types."""
-    head = content.head(2**16)
-    if f'{separator} "'.encode() in head:  # Arrow sees no quotation mark after a space
+    separator = parsing.delimiter
+    if separator == " " or f'{separator} "'.encode() in content.head(2**16):  # Arrow skips no spaces
         return None
     names = [str(place) for place in range(len(types))]
     block = max(2**20, 2**12 * len(types))
+    options = pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped_lines, block_size=block)
+    typing = pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=EMPTY)
     try:
-        table = pyarrow.csv.read_csv(
-            content.open(),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=skipped_lines, block_size=block),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=b'"' in head, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict(zip(names, types, strict=True)), null_values=EMPTY),
-        )
+        columns = pyarrow.csv.read_csv(content.open(), options, parsing, typing).columns
     except pa.ArrowInvalid:
         return None
-    last = table.columns[-1]
+    last = columns[-1]
     unclosed_quote = is_text(last) and len(last) and "\n" in last[-1].as_py()
-    return None if unclosed_quote else table.columns
+    return None if unclosed_quote else columns
 
 
 def _ragged_columns(content: Content, separator: str, header: Header, width: int) -> list[Column]:

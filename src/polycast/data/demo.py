@@ -10,7 +10,7 @@ def demo() -> pd.DataFrame:
     """Ten weeks of a town's weather, visitors and electricity, hour by hour."""
     random = np.random.default_rng(7)
     time = pd.date_range("2024-03-04", periods=HOURS, freq="h")
-    hour, weekend = time.hour.to_numpy(), time.dayofweek.to_numpy() >= 5
+    hour, weekend = time.hour.to_numpy(), time.day_of_week.to_numpy() >= 5
     spring = np.linspace(0, 1, HOURS)
 
     def bump(at: float, width: float) -> np.ndarray:

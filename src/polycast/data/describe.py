@@ -104,7 +104,7 @@ def _strengths(values: np.ndarray, season: int) -> dict[str, float]:
     """How far the trend and the season each stand out from the noise, from 0 to 1."""
     from statsmodels.tsa.seasonal import STL
 
-    seasonal = 2 <= season <= len(values) // 2
+    seasonal = 2 <= season <= len(values) // 3  # with fewer seasons, STL takes noise for one
     period = season if seasonal else max(2, len(values) // 20)
     jump = max(1, period // 7)  # smoothing at every seventh of a season is as good, and far quicker
     parts = STL(values, period=period, trend_jump=jump, low_pass_jump=jump).fit()

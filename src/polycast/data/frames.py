@@ -26,6 +26,10 @@ def from_memory(source: Any) -> Table:
 
 
 def from_arrow(table: Any) -> Table:
+    try:
+        table.validate(full=True)
+    except pa.ArrowInvalid as error:
+        raise DataError(f"The table is damaged: {error}.") from None
     return Table.of(table.column_names, [_simple(column) for column in table.columns])
 
 
@@ -38,7 +42,9 @@ def from_json(document: Any) -> Table:
             document = wrapped[0]
         elif {"columns", "data"} <= document.keys():
             return from_memory(_as_pandas(document["data"], document.get("index"), document["columns"]))
-    if isinstance(document, list) and all(isinstance(record, dict) for record in document):
+    if isinstance(document, list) and any(isinstance(record, dict) for record in document):
+        if not all(isinstance(record, dict) for record in document):
+            raise DataError("Some of its records are JSON objects, and some are not.")
         document = pd.json_normalize(document)
     return from_memory(document)
 
@@ -48,7 +54,7 @@ def _as_pandas(cells: Any, index: Any = None, columns: Any = None) -> Any:
         frame = pd.DataFrame(
             np.asarray(cells) if isinstance(cells, pa.Array | pa.ChunkedArray) else cells, index, columns
         )
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, AttributeError) as error:
         raise DataError(f"The data is not a table of rows and columns: {error}.") from None
     return frame.rename(columns={0: "value"}) if frame.shape[1] == 1 else frame
 
@@ -61,7 +67,7 @@ def _from_pandas(frame: Any) -> Table:
     columns = [_from_series(series) for _, series in frame.items()]
     for level in reversed(range(frame.index.nlevels)):
         index = frame.index.get_level_values(level)
-        if index.name is None and index.dtype.kind in "iu" and frame.index.nlevels == 1:
+        if index.name is None and index.dtype.kind in "iuf" and frame.index.nlevels == 1:
             continue  # only the rows' numbers
         name = index.name or (
             "time" if index.dtype.kind == "M" or isinstance(index, pd.PeriodIndex) else "index"

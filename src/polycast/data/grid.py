@@ -35,7 +35,7 @@ def on_grid(rows: Rows, zone: str | None, targets: int, reading: Reading) -> tup
     if source:
         rows = _whole_steps(rows, step, source, reading)
     numbers = step.number(rows.times)
-    if (strays := _continued(rows, step, numbers) != rows.times).any():
+    if (strays := _off_grid(rows, step, numbers)).any():
         rows = replace(rows, times=step.label(numbers) if how else _snapped(rows, step, strays, reading))
         numbers = step.number(rows.times)
     rows, numbers = joined(rows, numbers, targets, step, reading)
@@ -94,11 +94,12 @@ def _whole_steps(rows: Rows, step: Step, source: Step, reading: Reading) -> Rows
     return rows.take(np.flatnonzero(~partial))
 
 
-def _continued(rows: Rows, step: Step, numbers: np.ndarray) -> np.ndarray:
-    """The times that the rows would have if each id kept exactly to the calendar of its first row."""
+def _off_grid(rows: Rows, step: Step, numbers: np.ndarray) -> np.ndarray:
+    """Which rows do not keep exactly to the calendar that their id's first row begins."""
     offsets = rows.offsets
     firsts = np.repeat(offsets[:-1], np.diff(offsets)) if len(offsets) > 2 else offsets[:1]
-    return step.shift(rows.times[firsts], numbers - numbers[firsts])
+    starts = rows.times[firsts]
+    return (step.shift(starts, numbers - numbers[firsts]) != rows.times) | ~step.allows(starts)
 
 
 def _snapped(rows: Rows, step: Step, strays: np.ndarray, reading: Reading) -> np.ndarray:
@@ -117,7 +118,7 @@ def _snapped(rows: Rows, step: Step, strays: np.ndarray, reading: Reading) -> np
         ticks, distance = _nearest(rows.times.view(np.int64), size)
         times, far = ticks.view(rows.times.dtype), distance > (MOST_JITTER if step.dated else 0)
     far[1:] |= rows.same_id & (times[1:] == times[:-1]) & (rows.times[1:] != rows.times[:-1])
-    far |= _continued(replace(rows, times=times), step, step.number(times)) != times
+    far |= _off_grid(replace(rows, times=times), step, step.number(times))
     if far.any():
         row = far.argmax() if far.mean() < 0.5 else strays.argmax()
         raise _wrong_step(
@@ -152,28 +153,28 @@ def _check_strides(rows: Rows, step: Step, strides: np.ndarray, reading: Reading
     """Refuse a grid that would be nearly empty, before it takes any memory."""
     options, within = reading.options, strides[rows.same_id]
     adjacent = (within == 1).mean()
-    if options.pins and not options.aggregate and len(within) > 2 and not adjacent:
+    if (options.pins or options.freq) and not options.aggregate and len(within) > 2 and not adjacent:
         raise _wrong_step(rows, step, "No two rows are adjacent", reading)
     if not (options.pins or options.freq) and adjacent < LEAST_ADJACENT:
         raise _wrong_step(rows, step, f"Only {adjacent:.0%} of the rows follow the one before", reading)
     row, size = int(strides.argmax()), strides.sum(dtype=float) + 1
-    own = np.flatnonzero(rows.owners == rows.owners[row])
-    is_stray = (
-        min(row + 1 - own[0], own[-1] - row) <= 2 and strides[row] > max(300, 3 * len(own)) and len(own) > 8
-    )
-    is_huge = size > max(limits.FREE_GRID_ROWS, limits.GRID_GROWTH * len(rows.times))
-    if (
-        is_huge
-        or size > limits.ROWS
-        or size * len(rows.values) > limits.GRID_CELLS
-        or (is_stray and not options.freq)
-    ):
+    longest = min(max(limits.FREE_GRID_ROWS, limits.GRID_GROWTH * len(rows.times)), limits.ROWS)
+    is_huge = size > longest or size * len(rows.values) > limits.GRID_CELLS
+    if is_huge or (not options.freq and _cuts_off_a_stray(rows, strides, row)):
         raise DataError(
             f"The time jumps from {shown(step, rows.times[row])} in row {rows.lines[row]} to "
             f"{shown(step, rows.times[row + 1])} in row {rows.lines[row + 1]}, so {len(rows.times):,} rows "
             f"would spread over {size:,.0f} steps of {in_words(step)}. Correct a mistyped time, or pass "
             + ("a longer --freq with --aggregate." if is_huge else f"--freq {step.freq} to accept the gap.")
         )
+
+
+def _cuts_off_a_stray(rows: Rows, strides: np.ndarray, row: int) -> bool:
+    """Whether the gap after this row leaves one or two times far from all others, as a mistyped year does."""
+    beyond = min((rows.times <= rows.times[row]).sum(), (rows.times >= rows.times[row + 1]).sum())
+    if beyond > 2 or len(strides) < 8:
+        return False
+    return bool(strides[row] > max(100, min(10 * np.delete(strides, row).max(), 3 * len(strides))))
 
 
 def _spread(rows: Rows, step: Step, strides: np.ndarray, zeros: int) -> Rows:

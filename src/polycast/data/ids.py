@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 
 from polycast.core.errors import DataError, listing
 from polycast.data.numbers import is_numeric, numbers
-from polycast.data.table import Column, Reading, Table, as_numpy, factorize, labels, matches, words
+from polycast.data.table import Column, Reading, Table, as_numpy, factorize, labels, matches, sample, words
 from polycast.data.timeaxis import Axis
-from polycast.data.timeparts import part_named
+from polycast.data.timeparts import names_times, part_named
 
 SERIES_NAME = re.compile(r"(unique|item|series|ts) (id|name)")
 ID_NAME = re.compile(
@@ -109,10 +109,11 @@ def _detect(axis: Axis, reading: Reading) -> tuple[str, ...]:
             named = all(ID_NAME.fullmatch(words(name)) for name in names)
             if not _separates(owners, times, repeats, named and not options.aggregate):
                 continue
-            if any(not ID_NAME.fullmatch(words(name)) and is_numeric(table[name], reading) for name in names):
+            if any(_is_doubtful(table, name, reading) for name in names):
                 raise DataError(
                     f"Times repeat, and {listing(names)} seems to tell {owners.max() + 1:,} series apart. "
-                    f"Pass --id {' '.join(names)}, or --id none with --aggregate to join each time's rows."
+                    f"Pass --id {' '.join(names)}, or --time with all the time's columns if it is one, "
+                    "or --id none with --aggregate to join each time's rows."
                 )
             return tuple(name for name in free if name in names)
     texts = [
@@ -121,6 +122,13 @@ def _detect(axis: Axis, reading: Reading) -> tuple[str, ...]:
     if options.aggregate and texts:
         reading.note(f"Rows are joined whatever their {listing(texts)} (--id keeps them apart).")
     return ()
+
+
+def _is_doubtful(table: Table, name: str, reading: Reading) -> bool:
+    """Whether a column that separates rows may as well be a measurement, or a part of the time."""
+    if ID_NAME.fullmatch(words(name)):
+        return False
+    return is_numeric(table[name], reading) or names_times(sample(table[name]))
 
 
 def _candidates(

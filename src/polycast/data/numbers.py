@@ -49,6 +49,7 @@ WRITTEN = {
     ",": r"[+-]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?|,\d+)(?:e[+-]?\d+)?|[+-]?inf(?:inity)?",
 }
 OTHER_MARK = {".": ",", ",": "."}
+MOST_WITNESSES = 30  # the other columns that are asked about a decimal mark
 
 
 class Cells(NamedTuple):
@@ -92,7 +93,7 @@ def numbers(table: Table, name: str, reading: Reading, strict: bool = True) -> n
     if strict and wrong.any():
         raise DataError(
             f"{table.cell(name, wrong.argmax())}, which is not a number. "
-            "Correct it, or pass that text to --missing if it means that there is no value."
+            "Correct it, pass that text to --missing if it means no value, or choose other columns."
         )
     digits = pc.replace_substring(pc.if_else(cells.fits[mark], cells.texts, None), OTHER_MARK[mark], "")
     return as_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64()))[cells.codes]
@@ -143,7 +144,8 @@ def _decimal_mark(table: Table, name: str, cells: Cells, reading: Reading) -> st
 def _settle(table: Table, name: str, cells: Cells, marked: np.ndarray, reading: Reading) -> str:
     """The decimal mark of a column whose only marked numbers are like 1,234 or 1.234."""
     seen = "," if "," in cells.texts[int(marked.argmax())].as_py() else "."
-    others = [_cells(column.slice(0, 1000), reading) for column in table.columns.values() if is_text(column)]
+    texts = [column for column in table.columns.values() if is_text(column)]
+    others = [_cells(column[:1000], reading) for column in texts[:MOST_WITNESSES]]
     used = {mark for mark in WRITTEN for other in others if other.numeric and other.votes(mark)}
     if seen == "." and "," not in used and not reading.semicolons:
         return "."

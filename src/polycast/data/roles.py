@@ -8,7 +8,7 @@ import numpy as np
 from polycast.core import limits
 from polycast.core.errors import DataError, SettingError, listing
 from polycast.data.numbers import is_numeric, numbers
-from polycast.data.table import UNNAMED, Reading, Table, is_text, labels, words
+from polycast.data.table import UNNAMED, Reading, Table, blank_cells, is_text, labels, words
 from polycast.data.timeaxis import TIME_NAME
 from polycast.data.timeparts import PART_NAMES
 
@@ -116,18 +116,24 @@ def _measurements(table: Table, names: list[str], reading: Reading) -> tuple[str
     return tuple(name for name in names if not reasons[name])
 
 
+def _is_empty(table: Table, name: str, reading: Reading) -> bool:
+    if not is_text(table[name]) and not blank_cells(table[name][:1]).any():
+        return False  # the usual case, which need not cost a pass over the column
+    return bool(np.isnan(numbers(table, name, reading, strict=False)).all())
+
+
 def _reason_to_leave(table: Table, name: str, reading: Reading) -> str | None:
     column, meaning = table[name], words(name)
     if not is_numeric(column, reading):
         return "text" if is_text(column) else "other times"
-    values = numbers(table, name, reading, strict=False)
-    if np.isnan(values).all():
+    if _is_empty(table, name, reading):
         return "empty columns"
     suspect = any(
         pattern.fullmatch(meaning) for pattern in (COUNTER_NAME, CODE_NAME, CALENDAR_NAME, TIME_NAME)
     )
     if reading.options.as_is or not suspect:
         return None
+    values = numbers(table, name, reading, strict=False)
     values = values[np.isfinite(values)]
     if (values % 1).any():
         return None

@@ -15,6 +15,7 @@ from polycast.data.zones import ABBREVIATIONS, offset_minutes, zone_with_offsets
 
 ABSENT = np.iinfo(np.int64).min  # the integer behind NaT; numbered rows use it too
 EARLIEST, LATEST = np.array(["0001-01-01", "9999-12-31"], "M8[us]")
+EPOCH_UNITS = {"seconds": 1e6, "milliseconds": 1e3, "microseconds": 1.0, "nanoseconds": 1e-3}
 SPREADSHEET_EPOCH = -25_569  # day 0 of a spreadsheet, in days since 1970
 
 # These patterns are run by both Python and Arrow, so they keep to the syntax that the two share.
@@ -97,37 +98,30 @@ def parse_clocks(column: Column) -> np.ndarray:
     return _since_midnight(_extract(cells.cast(pa.string()), CLOCK))[codes]
 
 
-def dates_in_numbers(values: np.ndarray, name: str, reading: Reading) -> np.ndarray | None:
+def dates_in_numbers(values: np.ndarray, name: str, reading: Reading) -> Stamps | None:
     """Numbers as times, if they are a way of writing times that suits a column of this name."""
     filled = values[np.isfinite(values)]
-    middle = np.median(filled) if len(filled) else 0
-    whole = bool((filled % 1 == 0).all())
+    if not len(filled):
+        return None
+    least, middle = np.quantile(filled, [0.01, 0.5], method="lower")
     digits = len(str(int(middle)))
-    if whole and digits in (6, 8, 10, 12, 14) and 1800 <= middle // 10 ** (digits - 4) <= 2200:
+    if digits in (6, 8, 10, 12, 14) and 1800 <= middle // 10 ** (digits - 4) <= 2200:  # such as 20240131
         texts = pa.array(np.where(np.abs(values) < 1e15, values, 0).astype(np.int64)).cast(pa.string())
-        times = parse_stamps(texts, reading).times
-        if (~np.isnat(times)).sum() >= 0.9 * len(filled):
-            return times
-    for unit, microseconds in {
-        "seconds": 1e6,
-        "milliseconds": 1e3,
-        "microseconds": 1.0,
-        "nanoseconds": 1e-3,
-    }.items():
+        found = parse_stamps(texts, reading)
+        if (~found.absent).sum() >= 0.9 * len(filled) and not (filled % 1).any():
+            return found
+    for unit, microseconds in EPOCH_UNITS.items():
         if 1e14 <= middle * microseconds < 5e15:
             reading.note(f"Read times as {unit} since 1970, in UTC (--zone).")
-            return _since_1970(values * microseconds, 1)
-    if re.search("date|datum|fecha|stamp", name) and 10_000 <= middle < 80_000:
+            return Stamps(_since_1970(values * microseconds, 1), "UTC" if reading.options.zone else None)
+    if re.search("date|datum|fecha|stamp", name) and 10_000 <= least <= middle < 80_000:
         reading.note("Read times as a spreadsheet's day numbers.")
-        return _since_1970((values + SPREADSHEET_EPOCH) * DAY_US, SECOND_US)
-    is_year = re.search(r"\b(year|yr|jahr|année|año|anno|ano)\b", name) and middle >= 1000
-    if is_year or (
-        re.search(r"date|period|\btime\b|\bds\b", name) and 1800 <= middle <= 2100 and filled.min() >= 1600
-    ):
-        months = np.where(np.abs(values) < 10_000, values * 12 + 0.25, 0).astype(
-            np.int64
-        )  # 1949.083 is February
-        return compose(months // 12, months % 12 + 1, 1).astype("M8[us]")
+        return Stamps(_since_1970((values + SPREADSHEET_EPOCH) * DAY_US, SECOND_US))
+    named_year = re.search(r"\b(year|yr|jahr|année|año|anno|ano)\b", name) and 1000 <= middle < 10_000
+    if named_year or (re.search(r"date|period|\b(time|ds)\b", name) and 1600 <= least <= middle <= 2100):
+        years = np.where(np.abs(values) < 10_000, values, 0)
+        months = (years * 12 + 0.25).astype(np.int64)  # 1949.083 is February
+        return Stamps(compose(months // 12, months % 12 + 1, 1).astype("M8[us]"))
     return None
 
 

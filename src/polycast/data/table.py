@@ -103,7 +103,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def tidy_name(name: object) -> str:
-    return unicodedata.normalize("NFC", str(name).encode(errors="replace").decode()).strip()
+    return unicodedata.normalize("NFC", text_of(str(name))).strip()
 
 
 def distinct_names(names: Iterable[object]) -> list[str]:
@@ -131,7 +131,12 @@ def column_of(cells: Sequence[Any]) -> Column:
 
 
 def text_of(cell: Any) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    """A value as text that UTF-8 can hold. A whole number has no point."""
+    return (
+        str(cell).removesuffix(".0")
+        if isinstance(cell, float)
+        else str(cell).encode(errors="replace").decode()
+    )
 
 
 def is_text(column: Column) -> bool:

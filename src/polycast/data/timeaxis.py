@@ -10,13 +10,14 @@ from polycast.core.errors import DataError, listing
 from polycast.data import stamps
 from polycast.data.numbers import MISSING, is_numeric, numbers
 from polycast.data.stamps import ABSENT, Stamps, holds_clocks, holds_dates
-from polycast.data.table import UNNAMED, Reading, Table, blank_cells, is_text, words
-from polycast.data.timeparts import clock_columns, date_parts, from_parts, part_named, with_clock
+from polycast.data.table import UNNAMED, Reading, Table, is_text, words
+from polycast.data.timeparts import clock_columns, date_parts, find_parts, from_parts, part_named, with_clock
 
 DATE_NAME = re.compile(r".*\b(date|datetime|timestamp|datum|fecha)\b.*|ds|dt|ts|yyyymm(dd)?|year ?month|日期")
 TIME_NAME = re.compile(
     rf"{DATE_NAME.pattern}|(unix |epoch |utc |local |open )?time( utc| s| ms| step| idx| index| period)?"
     r"|unix|epoch( \w+)?|period|t|step|timestep|tick|year|yr|quarter|month|week|day|hour|zeit|uhrzeit|时间"
+    r"|(created|updated|recorded|measured|observed) (at|on)|time (stamp|unix|epoch)|unixtime|event time"
 )
 MOST_HEAD_ROWS, MOST_FOOT_ROWS = 4, 30  # of units and codes above the data, and of totals and sources below
 
@@ -30,12 +31,12 @@ class Axis(NamedTuple):
 def find_axis(table: Table, reading: Reading) -> Axis:
     names, found = _named(table, reading) or _detected(table, reading)
     absent = found.absent
-    if not names and _ends_in_total(table):
-        absent[-1] = True
-        reading.note(f"Left out row {table.lines[-1]}, which is a total.")
-        return Axis(table.keep(~absent), names, Stamps(found.times[:-1]))
     if absent.any():
         _check_timeless_rows(table, names, absent, reading)
+    elif not names and _ends_in_total(table):
+        absent[-1] = True
+        reading.note(f"Left out row {table.lines[-1]}, which is a total.")
+    if absent.any():
         table, found = table.keep(~absent), Stamps(found.times[~absent], found.zone)
     return Axis(table, names, found)
 
@@ -61,19 +62,13 @@ def _detected(table: Table, reading: Reading) -> tuple[tuple[str, ...], Stamps]:
     options = reading.options
     taken = {table.find(name) for name in (*options.id, *options.target, *options.past, *options.known)}
     free = [name for name in table.columns if name not in taken]
-    parts = {part: name for name in reversed(free) if (part := part_named(name))}
+    parts = find_parts(table, free)
     dated = [name for name in free if holds_dates(table[name])] or [
         name for name in free if name != parts.get("year") and _holds_coded_dates(table, name, reading)
     ]
-    dated = [name for name in dated if not holds_clocks(table[name])] or dated[:1]  # 10.03.04 could be either
     if dated:
-        date = min(
-            dated,
-            key=lambda name: (blank_cells(table[name]).mean() > 0.1, not TIME_NAME.fullmatch(words(name))),
-        )
+        date = _best_dates(table, dated, reading)
         found = _single(table, date, reading)
-        if len(dated) > 1:
-            reading.note(f"Of the columns with dates ({listing(dated)}), the time is {date} (--time).")
         clock = clock_columns(table, [name for name in free if name != date], parts, found)
         return (date, *clock), with_clock(found, table, clock, reading)
     if "year" in parts and (names := date_parts(table, parts, reading)):
@@ -82,9 +77,7 @@ def _detected(table: Table, reading: Reading) -> tuple[tuple[str, ...], Stamps]:
         if TIME_NAME.fullmatch(words(name)) and _counts_steps(table, name, reading):
             return (name,), _single(table, name, reading)
     for name in free:
-        if DATE_NAME.fullmatch(words(name)) or (
-            is_text(table[name]) and _is_unread_time(table, name, reading)
-        ):
+        if _is_unread_time(table, name, reading):
             raise DataError(
                 f"{table.cell(name, 0)}, which is not a full date. Write dates such as 2024-01-31, name "
                 "the time's column with --time, or pass --time none to take the rows in their order."
@@ -94,8 +87,21 @@ def _detected(table: Table, reading: Reading) -> tuple[tuple[str, ...], Stamps]:
     return (), Stamps(np.arange(len(table)))
 
 
+def _best_dates(table: Table, names: list[str], reading: Reading) -> str:
+    """Of the columns with dates, one that tells rows apart well, and if possible is named as the time."""
+    names = [name for name in names if not holds_clocks(table[name])] or names[:1]  # 10.03.04 could be either
+    if len(names) == 1:
+        return names[0]
+    distinct = {name: len(table[name].unique()) for name in names}
+    fine = [name for name in names if 3 * distinct[name] >= 2 * max(distinct.values())]
+    best = min(fine, key=lambda name: not TIME_NAME.fullmatch(words(name)))
+    reading.note(f"Of the columns with dates ({listing(names)}), the time is {best} (--time).")
+    return best
+
+
 def _is_unread_time(table: Table, name: str, reading: Reading) -> bool:
-    return words(name) in ("time", "period", "month") and not is_numeric(table[name], reading)
+    in_words = words(name) in ("time", "period", "month") and not is_numeric(table[name], reading)
+    return in_words or bool(DATE_NAME.fullmatch(words(name)))
 
 
 def _holds_coded_dates(table: Table, name: str, reading: Reading) -> bool:
@@ -134,10 +140,8 @@ def _single(table: Table, name: str, reading: Reading) -> Stamps:
     values = numbers(table, name, reading, strict=False)
     if not pins or pins.step.dated:
         meaning = "period" if name.startswith(UNNAMED) else words(name)
-        times = stamps.dates_in_numbers(values, meaning, reading)
-        if times is not None:
-            from_epoch = reading.options.zone and any("since 1970" in note for note in reading.notes)
-            return Stamps(times, "UTC" if from_epoch else None)
+        if found := stamps.dates_in_numbers(values, meaning, reading):
+            return found
     real = np.abs(values) < 2**53
     if (values[real] % 1).any():  # such as seconds from the start: 0, 0.25, 0.5
         strides = np.diff(np.unique(values[real]))
@@ -152,9 +156,8 @@ def _combined(table: Table, names: tuple[str, ...], reading: Reading) -> Stamps:
         return _single(table, names[0], reading)
     for name in sorted(names, key=lambda name: holds_clocks(table[name])):
         if holds_dates(table[name]) or (not part_named(name) and _holds_coded_dates(table, name, reading)):
-            return with_clock(
-                _single(table, name, reading), table, tuple(n for n in names if n != name), reading
-            )
+            clock = tuple(other for other in names if other != name)
+            return with_clock(_single(table, name, reading), table, clock, reading)
     return from_parts(table, names, reading)
 
 

@@ -10,7 +10,7 @@ from polycast.data import stamps
 from polycast.data.dates import MONTH_NUMBERS, compose, with_century
 from polycast.data.numbers import is_numeric, numbers
 from polycast.data.stamps import ABSENT, Stamps, holds_clocks, holds_dates
-from polycast.data.table import Reading, Table, is_text, labels, words
+from polycast.data.table import Reading, Table, is_text, labels, sample, words
 
 PART_NAMES = {
     "year": "year|yr|yyyy|yy|jahr|année|año|ano|anno",
@@ -23,22 +23,45 @@ PART_NAMES = {
     "minute": "minute|min",
     "second": "second|sec",
 }
+CODED = r"[qmwh] ?([0-9]{1,2})"
 
 
 def part_named(name: str) -> str | None:
     return next((part for part, pattern in PART_NAMES.items() if re.fullmatch(pattern, words(name))), None)
 
 
+def find_parts(table: Table, names: list[str]) -> dict[str, str]:
+    """The first column for each part of a time that any column gives."""
+    has_max = any(words(name) == "max" for name in names)  # then min is not the minute
+    names = [name for name in names if not (has_max and words(name) == "min")]
+    return {part: name for name in reversed(names) if (part := _part_in(table, name))}
+
+
+def _part_in(table: Table, name: str) -> str | None:
+    """The part that a column gives, by its name or by cells such as Q1 and M01."""
+    if words(name) == "period" and is_text(table[name]):
+        letters = {
+            cell.strip()[0].lower() for cell in sample(table[name]) if re.fullmatch(CODED, cell.lower())
+        }
+        return {"q": "quarter", "m": "month", "w": "week"}.get(letters.pop()) if len(letters) == 1 else None
+    return part_named(name)
+
+
+def names_times(texts: list[str]) -> bool:
+    """Whether texts are all like March, Q2 or 10:30."""
+    cells = map(str.lower, texts)
+    return all(cell in MONTH_NUMBERS or re.fullmatch(rf"{CODED}|\d\d?:\d\d.*", cell) for cell in cells)
+
+
 def clock_columns(table: Table, free: list[str], parts: dict[str, str], dates: Stamps) -> tuple[str, ...]:
     """The columns that give the time of day, where dates have none and repeat."""
-    days = dates.times[~dates.absent].view(np.int64)
-    if dates.zone or (days % DAY_US).any() or len(np.unique(days)) == len(days):
+    clocks = [name for name in free if holds_clocks(table[name])][:1]
+    coded = [name for name in free if words(name) == "time" and not holds_dates(table[name])]
+    names = clocks or _while_present(parts, "hour", "minute", "second") or coded[:1]
+    if not names or dates.zone:
         return ()
-    clocks = [name for name in free if holds_clocks(table[name])]
-    if clocks or "hour" not in parts:
-        coded = [name for name in free if words(name) == "time" and not holds_dates(table[name])]
-        return tuple(clocks or coded)[:1]
-    return tuple(_while_present(parts, "hour", "minute", "second"))
+    days = dates.times[~dates.absent].view(np.int64)
+    return () if (days % DAY_US).any() or len(np.unique(days)) == len(days) else tuple(names)
 
 
 def date_parts(table: Table, parts: dict[str, str], reading: Reading) -> tuple[str, ...]:
@@ -62,19 +85,16 @@ def _while_present(parts: dict[str, str], *wanted: str) -> list[str]:
 def from_parts(table: Table, names: tuple[str, ...], reading: Reading) -> Stamps:
     """Times from columns for the year, the month and so on, known by their names or else by their order."""
     usual = ("year", "month", "day", "hour", "minute", "second")
-    parts = {part_named(name) or part: name for name, part in zip(names, usual, strict=False)}
+    parts = {_part_in(table, name) or part: name for name, part in zip(names, usual, strict=False)}
     if len(parts) < len(names) or "year" not in parts:
         raise DataError(
             f"Cannot make a time of {listing(names)}. Give --time the year, month, day and hour in turn."
         )
     clock = tuple(parts.pop(part) for part in usual[3:] if part in parts)
     values = {part: _part_values(table, name, reading) for part, name in parts.items()}
-    real = np.logical_and.reduce(
-        [(value >= 0) & (value < 10_000) & (value == np.round(value)) for value in values.values()]
-    )
-    dates = _dates_of(
-        {part: np.where(real, value, 1).astype(np.int64) for part, value in values.items()}, real
-    )
+    grid = np.stack(list(values.values()))
+    real = ((grid >= 0) & (grid < 10_000) & (grid == np.round(grid))).all(axis=0)
+    dates = _dates_of(dict(zip(values, np.where(real, grid, 1).astype(np.int64), strict=True)), real)
     return with_clock(Stamps(dates.astype("M8[us]")), table, clock, reading)
 
 
@@ -84,7 +104,7 @@ def _part_values(table: Table, name: str, reading: Reading) -> np.ndarray:
         return numbers(table, name, reading, strict=False)
     codes, texts = labels(table[name])
     cells = [text.lower().rstrip(".") for text in texts.to_pylist()]
-    coded = [re.fullmatch(r"[qmwh] ?([0-9]{1,2})", cell) for cell in cells]
+    coded = [re.fullmatch(CODED, cell) for cell in cells]
     found = [
         int(code[1]) if code else MONTH_NUMBERS.get(cell, np.nan)
         for cell, code in zip(cells, coded, strict=True)
