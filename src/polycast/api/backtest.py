@@ -39,7 +39,7 @@ def backtest(
     """
     if horizon is None:
         raise SettingError("Give the number of steps to forecast, such as horizon=24.")
-    asked = list(models) if isinstance(models, list | tuple) else [models]
+    asked: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
     distinct = list({catalog.lookup(model)[0]: model for model in [*asked, "seasonal_naive"]}.values())
     request = Request.parse(distinct, horizon, **options)
     plan = Plan.parse(

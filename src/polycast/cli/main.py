@@ -14,7 +14,7 @@ from polycast.cli.models import models
 from polycast.cli.terminal import tell
 from polycast.core.errors import PolycastError
 
-MANY_VALUED = {"--target", "--past", "--known", "--set", "--level"}
+MANY_VALUED = {"--time", "--id", "--target", "--past", "--known", "--missing", "--set", "--level"}
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False

@@ -44,7 +44,7 @@ class ModelFlags:
     ] = None
 
     def keywords(self) -> dict[str, Any]:
-        keywords = dict(vars(self), pretrained=self.pretrained or None)
+        keywords: dict[str, Any] = dict(vars(self), pretrained=self.pretrained or None)
         pairs, levels = keywords.pop("set") or [], keywords.pop("level")
         return keywords | {"settings": parse_settings(pairs)} | ({"levels": levels} if levels else {})
 

@@ -40,7 +40,7 @@ class Plan(Settings, frozen=True):
         return self.protocol is None or self.strategy == "fixed"
 
     def divide(self, lengths: np.ndarray, horizon: int) -> Split:
-        end = lengths.clip(max=self.rows)
+        end = lengths if self.rows is None else lengths.clip(max=self.rows)
         split = self._split(end, horizon)
         if self.split == "test":
             return split

@@ -1,11 +1,12 @@
 """What a model shared by all variables misses in each one, predicted from every column's recent course."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from polycast.core.task import Batch
-from polycast.models.least_squares import RidgePath, squared_error
+from polycast.models.least_squares import RidgePath, moments, squared_error
 
 MOST_FEATURES = 384
 MOST_TARGETS = 48  # with more, the targets are not among the features
@@ -35,7 +36,7 @@ class Correction:
             (np.concatenate([b.history[:, :own], b.past], axis=1) @ blocks).reshape(len(b), -1)
             for b, _ in (train, validation)
         )
-        path = RidgePath(features, residuals.reshape(len(batch), -1))
+        path = RidgePath(*moments(features, residuals.reshape(len(batch), -1)))
         weights, best = np.zeros((features.shape[1], *checked.shape[1:])), np.full(targets, WORTHWHILE)
         for penalty in PENALTIES:
             tried = path.weights(penalty).reshape(weights.shape)
@@ -53,13 +54,13 @@ class Correction:
         return cls(blocks, weights[:own], weights[own:]) if weights.any() else None
 
     def __call__(self, batch: Batch) -> np.ndarray:
-        total = sum(
+        total: Any = sum(
             (columns @ self.blocks).reshape(-1, len(weights) * weights.shape[1])
             @ weights.reshape(-1, weights.shape[2])
             for columns, weights in ((batch.history, self.own), (batch.past, self.past))
             if len(weights)
         )
-        return total.reshape(*batch.history.shape[:2], -1)  # type: ignore[attr-defined]
+        return total.reshape(*batch.history.shape[:2], -1)
 
 
 def _blocks(lookback: int, most: int) -> np.ndarray:

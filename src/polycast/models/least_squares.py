@@ -6,24 +6,27 @@ IMPUTATIONS = 8
 
 
 class RidgePath:
-    """Regresses (n, outputs) on (n, features). A penalty is relative to the features' mean variance."""
+    """From X'X and X'Y. A penalty is relative to the features' mean variance."""
 
-    def __init__(self, features: np.ndarray, outputs: np.ndarray) -> None:
-        self.strengths, self.axes = np.linalg.eigh((features.T @ features).astype(np.float64))
-        self.strengths = self.strengths.clip(0)
-        self.unit = self.strengths.mean() + 1e-12
-        missing = np.isnan(outputs)
-        self._regress(features, np.where(missing, 0, outputs) if missing.any() else outputs)
-        for _ in range(IMPUTATIONS if missing.any() else 0):
-            # An output set to its own fitted value pulls on nothing, so this converges on leaving it out.
-            self._regress(features, np.where(missing, features @ self.weights(1e-2), outputs))
+    def __init__(self, gram: np.ndarray, cross: np.ndarray) -> None:
+        strengths, self.axes = np.linalg.eigh(gram)
+        self.strengths, self.along = strengths.clip(0), self.axes.T @ cross
 
     def weights(self, penalty: float) -> np.ndarray:
         """(features, outputs)."""
-        return (self.axes @ (self.along / (self.strengths + penalty * self.unit)[:, None])).astype(np.float32)
+        damped = self.strengths + penalty * (self.strengths.mean() + 1e-12)
+        return (self.axes @ (self.along / damped[:, None])).astype(np.float32)
 
-    def _regress(self, features: np.ndarray, outputs: np.ndarray) -> None:
-        self.along = self.axes.T @ (features.T @ outputs)
+
+def moments(features: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """X'X and X'Y, with outputs that are NaN left out of the fit."""
+    missing = np.isnan(outputs)
+    gram, cross = (features.T @ features).astype(np.float64), features.T @ np.where(missing, 0, outputs)
+    if missing.any():
+        solver = RidgePath(gram, np.eye(len(gram))).weights(1e-2)
+        for _ in range(IMPUTATIONS):  # an output set to its own fitted value pulls on nothing
+            cross = features.T @ np.where(missing, features @ (solver @ cross), outputs)
+    return gram, cross.astype(np.float64)
 
 
 def squared_error(errors: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """A closed-form linear model of centred windows, shared by all variables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
@@ -14,11 +14,12 @@ from polycast.core.task import Batch, Forecast
 from polycast.core.windows import Training, thin
 from polycast.models.baseline import Baseline, periods
 from polycast.models.correction import Correction
-from polycast.models.least_squares import RidgePath, squared_error
+from polycast.models.least_squares import RidgePath, moments, squared_error
 from polycast.models.sizing import SHORTEST_LOOKBACK, default_lookback, fitting_lookback
 
 PENALTIES = (1e-3, 1e-2, 0.1, 0.5, 3.0, 30.0)
 TRAIN_SERIES, VALIDATION_SERIES = 20_000, 4_000  # windows times variables
+LOOKBACK_SHARES = (0.19, 0.66, 1.41)  # of the usual one: 96, 336 and 720 or so when that is 512
 NEARLY_BEST = 1.05
 
 
@@ -61,53 +62,45 @@ class Ridge(Model):
     def fit(self, data: Training) -> None:
         horizon, schema = self.task.horizon, data.windows.schema
         usual = default_lookback(data, horizon)
-        lookbacks = [self.task.lookback] if self.task.lookback else sorted(
-            {fitting_lookback(data, horizon, round(usual * share)) for share in (0.19, 0.66, 1.41)}
-        )  # fmt: skip
+        around = {fitting_lookback(data, horizon, round(usual * share)) for share in LOOKBACK_SHARES}
+        lookbacks = [self.task.lookback] if self.task.lookback else sorted(around)
         self.lookback = lookbacks[-1]
-        profiles = (
-            [self.config.profile]
-            if self.config.profile
-            else [1, *periods(schema, int(data.train_rows.sum()))]
-        )
-        baselines = {period: Baseline.fit(data, period) for period in profiles}
-        train, validation = (
-            self._train_sample(data),
-            self._sample(data, data.validation_cutoffs(horizon), VALIDATION_SERIES),
-        )
+        train = self._train_sample(data)
         if train is None:
             raise DataError(
                 f"No training window of {self.lookback} + {horizon} rows has a value to learn from."
             )
+        validation = self._sample(data, data.validation_cutoffs(horizon), VALIDATION_SERIES)
+
+        profiles = (
+            [self.config.profile] if self.config.profile else [1, *periods(schema, data.train_rows.sum())]
+        )
+        baselines = {period: Baseline.fit(data, period) for period in profiles}
         found = sorted(
             self._search(train, validation or train, baselines, lookbacks), key=lambda each: each[0]
         )
-        best = [each for each in found[: self.config.members] if each[0] <= NEARLY_BEST * found[0][0]]
-        self.choices, self.windows = [choice for _, choice, _ in best], len(train[0])
-        self._fold({choice: weights for _, choice, weights in best}, baselines)
+        best = [each[1:] for each in found[: self.config.members] if each[0] <= NEARLY_BEST * found[0][0]]
+        self.choices, self.windows = [choice for choice, _ in best], len(train[0])
+        self.maps: list[LinearMap] = _average(dict(best), baselines)
+
         self.correction = None
         if validation and (schema.past or (self.config.cross and len(schema.targets) > 1)):
-            residuals = [(batch, truth - self._shared(batch)) for batch, truth in (train, validation)]
-            self.correction = Correction.fit(*residuals, use_targets=self.config.cross)
+            learn, check = ((batch, truth - self._shared(batch)) for batch, truth in (train, validation))
+            self.correction = Correction.fit(learn, check, use_targets=self.config.cross)
 
     def update(self, data: Training) -> None:
         """Solve again on all rows. If they give fewer windows than before, the old weights keep their share."""
         if not (sample := self._train_sample(data.whole())):
             return
-        old, share = self.maps, min(1.0, len(sample[0]) / self.windows)
-        baselines = {len(part.baseline.profile): part.baseline for part in old}
+        share = min(1.0, len(sample[0]) / self.windows)
+        baselines = {len(part.baseline.profile): part.baseline for part in self.maps}
         if share == 1:
             baselines = {period: Baseline.fit(data.whole(), period) for period in baselines}
-        solved = {}
-        for choice in self.choices:
-            features, outputs = _design(
-                *_rows(*sample, baselines[choice.period]), choice.lookback, choice.from_last
-            )
-            solved[choice] = RidgePath(features, outputs).weights(choice.penalty)
-        self._fold(solved, baselines)
-        pairs = zip(old, self.maps, strict=True)
+        sums = {period: moments(*_rows(*sample, baseline)) for period, baseline in baselines.items()}
+        solved = {c: _solver(*sums[c.period], c.lookback, c.from_last)(c.penalty) for c in self.choices}
         self.maps = [
-            replace(new, weights=share * new.weights + (1 - share) * was.weights) for was, new in pairs
+            replace(new, weights=share * new.weights + (1 - share) * old.weights)
+            for old, new in zip(self.maps, _average(solved, baselines), strict=True)
         ]
 
     def predict(self, batch: Batch) -> Forecast:
@@ -158,25 +151,45 @@ class Ridge(Model):
     ) -> Iterator[tuple[float, Choice, np.ndarray]]:
         """Each candidate at its best penalty, with its validation error and its weights."""
         for period, baseline in baselines.items():
-            train_rows, validation_rows = _rows(*train, baseline), _rows(*validation, baseline)
+            sums, (inputs, future) = moments(*_rows(*train, baseline)), _rows(*validation, baseline)
             for lookback, from_last in product(lookbacks, (False, True)):
-                path = RidgePath(*_design(*train_rows, lookback, from_last))
-                features, outputs = _design(*validation_rows, lookback, from_last)
-                tried = {
-                    p: path.weights(p) for p in ([self.config.penalty] if self.config.penalty else PENALTIES)
-                }
-                error, penalty = min((squared_error(features @ w - outputs), p) for p, w in tried.items())
+                solve = _solver(*sums, lookback, from_last)
+                tried = {p: solve(p) for p in ([self.config.penalty] if self.config.penalty else PENALTIES)}
+                read = slice(-lookback - 1, None)
+                error, penalty = min(
+                    (squared_error(inputs[:, read] @ w[read] - future), p) for p, w in tried.items()
+                )
                 yield error, Choice(period, lookback, from_last, penalty), tried[penalty]
 
-    def _fold(self, solved: dict[Choice, np.ndarray], baselines: dict[int, Baseline]) -> None:
-        folded: dict[int, list[np.ndarray]] = {}
-        for choice, weights in solved.items():
-            whole = np.zeros((self.lookback + 1, self.task.horizon))
-            whole[-choice.lookback - 1 :] = weights
-            anchored = 1 if choice.from_last else choice.lookback
-            whole[-anchored - 1 : -1] += (1 - weights[:-1].sum(axis=0)) / anchored
-            folded.setdefault(choice.period, []).append(whole)
-        self.maps = [LinearMap(baselines[period], np.mean(parts, axis=0)) for period, parts in folded.items()]
+
+def _solver(
+    gram: np.ndarray, cross: np.ndarray, lookback: int, from_last: bool
+) -> Callable[[float], np.ndarray]:
+    """Penalty to weights on the whole window, for a model of its last steps less their mean or last value.
+
+    Centring is linear, so it is done on the moments and one pass over the rows serves every candidate.
+    """
+    read, anchored = slice(-lookback - 1, None), 1 if from_last else lookback
+    anchor, ones = np.zeros(lookback + 1), np.append(np.ones(lookback), 0)  # the deviation is not centred
+    anchor[-anchored - 1 : -1] = 1 / anchored
+    centred_gram = gram[read, read] - np.outer(ones, anchor @ gram[read, read])
+    centred_cross = cross[read] - np.outer(ones, anchor @ cross[read])
+    with_anchor = (centred_gram @ anchor)[:, None]
+    path = RidgePath(centred_gram - with_anchor * ones, centred_cross - with_anchor)
+
+    def solve(penalty: float) -> np.ndarray:
+        weights, whole = path.weights(penalty), np.zeros(cross.shape, np.float32)
+        whole[read] = weights + np.outer(anchor, 1 - ones @ weights)
+        return whole
+
+    return solve
+
+
+def _average(solved: dict[Choice, np.ndarray], baselines: dict[int, Baseline]) -> list[LinearMap]:
+    grouped: dict[int, list[np.ndarray]] = {}
+    for choice, weights in solved.items():
+        grouped.setdefault(choice.period, []).append(weights)
+    return [LinearMap(baselines[period], np.mean(parts, 0, np.float64)) for period, parts in grouped.items()]
 
 
 def _centre(history: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -189,20 +202,12 @@ def _rows(batch: Batch, truth: np.ndarray, baseline: Baseline) -> tuple[np.ndarr
     """One row for each series of each window: its history and deviation, and its future."""
     lookback = batch.history.shape[-1]
     usual = baseline.at(batch.clock, batch.known)
-    centred, mean, deviation = _centre(batch.history - usual[..., :lookback])
+    centred, mean, deviation = _centre(np.subtract(batch.history, usual[..., :lookback], dtype=np.float32))
     inputs = np.concatenate([centred, deviation], axis=-1, dtype=np.float32).reshape(-1, lookback + 1)
     future = (truth - usual[..., lookback:] - mean).astype(np.float32).reshape(len(inputs), -1)
     # A wild window, such as one that holds a marker value, would otherwise decide the whole fit.
     size = inputs[:, -1] + np.abs(np.nan_to_num(future)).mean(axis=1) + 1e-9
     weight = np.minimum(1, 2 * np.quantile(size, 0.9) / size)[:, None]
     usable = np.isnan(future).mean(axis=1) <= max(0.5, np.isnan(future).mean())
-    return (inputs * weight)[usable], (future * weight)[usable]
-
-
-def _design(
-    inputs: np.ndarray, future: np.ndarray, lookback: int, from_last: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    anchor = inputs[:, -2:-1] if from_last else inputs[:, -lookback - 1 : -1].mean(axis=1, keepdims=True)
-    features = inputs[:, -lookback - 1 :] - anchor
-    features[:, -1] = inputs[:, -1]
-    return features, future - anchor
+    inputs *= weight * usable[:, None]
+    return inputs, np.where(usable[:, None], future * weight, 0)

@@ -7,7 +7,9 @@ import msgspec
 from polycast.core.settings import Count, Depth, Positive, Settings, Share, Size
 
 if TYPE_CHECKING:  # None until the model is fitted, and a number wherever a network reads it
-    AutoSize, AutoCount, AutoRate = int, int, float
+    AutoSize = int
+    AutoCount = int
+    AutoRate = float
 else:
     AutoSize, AutoCount, AutoRate = Size | None, Count | None, Positive | None
 AUTO: Any = None

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 import numpy as np
@@ -43,7 +43,7 @@ class NeuralModel(Model):
     """
 
     Config: ClassVar[type[TrainConfig]] = TrainConfig
-    Network: ClassVar[Callable[[Any, Shape], nn.Module]]
+    Network: ClassVar[type[nn.Module]]
     recipe = Recipe()
     uses = frozenset({"known"})
 
@@ -121,7 +121,7 @@ class NeuralModel(Model):
         hooks = [
             self.shell.network.get_submodule(path).register_forward_hook(
                 lambda _, __, out, name=name: found.update({name: out})
-            )  # type: ignore[misc]
+            )
             for name, path in getattr(self.shell.network, "probes", {}).items()
         ]
         try:
