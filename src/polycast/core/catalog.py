@@ -4,7 +4,8 @@ import pkgutil
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from polycast.core.errors import SettingError, suggest
+from polycast.core import plugins
+from polycast.core.errors import FileError, SettingError, listing, suggest
 
 if TYPE_CHECKING:
     from polycast.core.model import Model, State
@@ -41,16 +42,24 @@ CATALOG = {
 }
 
 
-def lookup(name: str) -> "tuple[str, type[Model]]":
-    """A model's proper name and its class."""
-    key = str(name).lower().replace("-", "_")
-    if key not in CATALOG:
-        raise SettingError(f"Unknown model '{name}'. {suggest(key, CATALOG)}")
-    return key, pkgutil.resolve_name(f"polycast.{CATALOG[key].path}")
+def lookup(model: Any) -> "tuple[str, type[Model]]":
+    """The proper name and the class of a catalog row, an entry point, `file.py:Class` or a class."""
+    if isinstance(model, str):
+        if not (in_file := plugins.split(model)):
+            return _named(plugins.normal(model))
+        model = plugins.from_file(*in_file)
+    kind = plugins.as_model(model)
+    for name, entry in CATALOG.items():
+        if f"polycast.{entry.path}" == f"{kind.__module__}:{kind.__name__}":
+            return name, kind
+    name = plugins.name_of(kind)
+    return (f"own_{name}" if name in CATALOG else name), kind
 
 
-def create(name: str, task: "Task", runtime: "Runtime", settings: Mapping[str, Any] | None = None) -> "Model":
-    name, kind = lookup(name)
+def create(
+    model: Any, task: "Task", runtime: "Runtime", settings: Mapping[str, Any] | None = None
+) -> "Model":
+    name, kind = lookup(model)
     return kind(name, kind.Config.parse(settings or {}, name), task, runtime)
 
 
@@ -65,7 +74,25 @@ def pack(model: "Model") -> "State":
 
 
 def unpack(packed: "State", task: "Task", runtime: "Runtime") -> "Model":
-    model = create(packed["name"], task, runtime, packed["settings"])
+    """A file's word is only ever a key among the catalog, the classes given and the entry points."""
+    name, given = str(packed["name"]), dict(map(lookup, runtime.classes))
+    if name not in (*CATALOG, *given) and name not in plugins.installed():
+        raise FileError(
+            f"This model was made from a class of your own, '{name:.80}', and a model file holds no code. "
+            "Give the class with --model FILE.py:CLASS, or load(classes=[...]) in Python, or install it."
+            + f" The classes given are {listing(given)}."
+            * bool(given)
+        )
+    kind = given.get(name) or _named(name)[1]
+    model = kind(name, kind.Config.parse(packed["settings"], name), task, runtime)
     model.lookback = packed["lookback"]
     model.restore(packed)
     return model
+
+
+def _named(name: str) -> "tuple[str, type[Model]]":
+    if name in CATALOG:
+        return name, pkgutil.resolve_name(f"polycast.{CATALOG[name].path}")
+    if name not in plugins.installed():
+        raise SettingError(f"Unknown model '{name}'. {suggest(name, [*CATALOG, *plugins.installed()])}")
+    return name, plugins.as_model(plugins.from_entry_point(name))
