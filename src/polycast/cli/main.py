@@ -8,9 +8,11 @@ from typing import Annotated
 import typer
 
 from polycast.cli.backtest import backtest
+from polycast.cli.export import export
 from polycast.cli.forecast import forecast, predict
 from polycast.cli.inspect import inspect
 from polycast.cli.models import models
+from polycast.cli.score import score
 from polycast.cli.terminal import tell
 from polycast.core.errors import PolycastError
 
@@ -19,7 +21,7 @@ MANY_VALUED = {"--time", "--id", "--target", "--past", "--known", "--missing", "
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (forecast, predict, backtest, inspect, models):
+for command in (forecast, predict, score, export, backtest, inspect, models):
     app.command()(command)
 
 

@@ -27,7 +27,8 @@ class Scorer:
         self._by_series = np.zeros((3, len(windows.panel.starts), len(windows.actuals)))
         self._by_step = np.zeros((3, task.horizon))
 
-    def add(self, cutoffs: np.ndarray, batch: Batch, forecast: Forecast) -> None:
+    def add(self, cutoffs: np.ndarray, batch: Batch, forecast: Forecast) -> dict[str, np.ndarray]:
+        """Returns every metric for each of these windows."""
         size = max(1, VALUES_IN_CACHE // forecast.point[0].size)
         terms = defaultdict(list)
         for first in range(0, len(cutoffs), size):
@@ -37,7 +38,7 @@ class Scorer:
             for name, values in sums.items():
                 terms[name].append(values)
         joined = {name: np.concatenate(parts, dtype=np.float64) for name, parts in terms.items()}
-        self._average(joined, batch.scale[..., 0], self.windows.panel.owners(cutoffs))
+        return self._average(joined, batch.scale[..., 0], self.windows.panel.owners(cutoffs))
 
     def metrics(self) -> dict[str, float | None]:
         """None where no window has a value."""
@@ -90,7 +91,7 @@ class Scorer:
             sums[f"outside_{level:g}"] = _total(((above[low] > 0) | (above[high] < 0)).astype(np.float32))
         return sums
 
-    def _average(self, sums: dict[str, np.ndarray], scale: np.ndarray, ids: np.ndarray) -> None:
+    def _average(self, sums: dict[str, np.ndarray], scale: np.ndarray, ids: np.ndarray) -> dict[str, np.ndarray]:
         def over(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
             return _ratio(top.sum(axis=1), bottom.sum(axis=1))
 
@@ -124,6 +125,7 @@ class Scorer:
         self.left_out["missing"] += int(seen.size * self.task.horizon - seen.sum())
         self.left_out["mape"] += int((seen - sums["nonzero"]).sum())
         self.left_out["mase"] += int(seen[~scalable].sum())
+        return found
 
 
 def seasonal_error(panel: Panel, season: int) -> np.ndarray:
