@@ -8,6 +8,7 @@ from polycast.core.errors import DataError, FileError, PolycastError, SettingErr
 if TYPE_CHECKING:
     from polycast.api.backtest import backtest
     from polycast.api.forecaster import Forecaster, load
+    from polycast.api.hindsight import score
 
 __all__ = [
     "DataError",
@@ -18,10 +19,16 @@ __all__ = [
     "TrainingError",
     "backtest",
     "load",
+    "score",
 ]
 
 # Imported on first use, so that `polycast --help` does not wait for pandas.
-_LAZY = {"Forecaster": "api.forecaster", "load": "api.forecaster", "backtest": "api.backtest"}
+_LAZY = {
+    "Forecaster": "api.forecaster",
+    "load": "api.forecaster",
+    "backtest": "api.backtest",
+    "score": "api.hindsight",
+}
 
 
 def __getattr__(name: str) -> Any:

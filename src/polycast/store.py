@@ -47,7 +47,7 @@ def read_model(path: PathLike) -> State:
             arrays = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
     except OSError as error:
         raise FileError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except SafetensorError as error:
+    except (SafetensorError, TypeError) as error:  # TypeError: a type of array that NumPy lacks
         raise FileError(f"{path} {_what_it_is(opening)}") from error
     if header.get("checksum") != _checksum(header.get("state", ""), arrays):
         raise FileError(f"{path} is damaged: its checksum does not match. Save the model again.")
@@ -78,5 +78,7 @@ def _what_it_is(opening: bytes) -> str:
 def _checksum(text: str, arrays: dict[str, np.ndarray]) -> str:
     checksum = zlib.crc32(text.encode())
     for key in sorted(arrays):
-        checksum = zlib.crc32(arrays[key].tobytes(), checksum)
+        array = arrays[key]
+        checksum = zlib.crc32(f"{key} {array.dtype.str} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.tobytes(), checksum)
     return f"{checksum:08x}"

@@ -74,6 +74,7 @@ class Forecaster:
         old = (panel.times <= last_seen.repeat(panel.lengths)) & (numbers >= 0).repeat(panel.lengths)
         if old.all():
             self.notes = ("The table has no rows later than those that the model has learned from.",)
+            self._history, self.check = panel, None
             return self
         scaling = memory.scaling.extended(memory.latest, panel)
         data = Training(
@@ -89,7 +90,10 @@ class Forecaster:
             )
         surprises = memory.surprises(recent(panel, model.lookback))
         model.update(data)
-        self._fitted, self._history = (model, Memory.of(dataset, scaling, model.lookback)), panel
+        self._fitted, self._history = (
+            (model, memory.updated(Memory.of(dataset, scaling, model.lookback))),
+            panel,
+        )
         self.check, self.notes = (
             None,
             (*dataset.notes, f"Learned from {(~old).sum():,} new rows.", *surprises),
@@ -99,19 +103,10 @@ class Forecaster:
     def predict(self, table: Any = None, future: Any = None) -> ForecastTable:
         """Forecast from the end of `table`, or else of the rows fitted. `future` holds known inputs."""
         model, memory = self._parts()
-        history, latest, scaling, notes = (
-            self._history or memory.latest,
-            memory.latest,
-            memory.scaling,
-            self.notes,
-        )
-        if table is not None:
-            dataset = read(table, memory.reading)
-            history, latest = dataset.panel, recent(dataset.panel, model.lookback)
-            scaling, notes = (
-                scaling.extended(memory.latest, history),
-                (*dataset.notes, *memory.surprises(latest)),
-            )
+        dataset = None if table is None else read(table, memory.reading)
+        history = dataset.panel if dataset else self._history or memory.latest
+        latest, scaling = recent(history, model.lookback), memory.scaling.extended(memory.latest, history)
+        notes = (*dataset.notes, *memory.surprises(latest)) if dataset else self.notes
         horizon = model.task.horizon
         ahead = latest.continued(known_future(latest, memory.reading, horizon, future))
         parts = replay(model, Windows(ahead, scaling), ahead.ends - horizon)
@@ -140,13 +135,13 @@ def load(path: PathLike, *, device: str = "auto", classes: Sequence[Any] = ()) -
     try:
         task = msgspec.convert(state["task"], Task)
         model = Bounded.unpack(state["model"], task, Runtime(state["seed"], device, classes=tuple(classes)))
-        memory = Memory.restore(state["memory"])
+        memory, verdict = Memory.restore(state["memory"]), tuple(state["verdict"])
     except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
         raise FileError(f"{path} does not hold a whole model that fits its class: {error!r:.200}") from error
     forecaster = Forecaster("naive", task.horizon)
     forecaster._asked, forecaster._fitted = model.name, (model, memory)
     forecaster._request = Request(task, model.runtime, memory.reading, model.config.to_dict())
-    forecaster.verdict = tuple(state["verdict"])
+    forecaster.verdict = verdict
     return forecaster
 
 

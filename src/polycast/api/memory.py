@@ -1,6 +1,6 @@
 """What a fitted model keeps of the data that it learned from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -34,6 +34,22 @@ class Memory:
     def numbers(self, panel: Panel) -> np.ndarray:
         """Where each of a panel's ids is among those remembered, or -1."""
         return self.latest.find(panel.ids)
+
+    def updated(self, newer: "Memory") -> "Memory":
+        """`newer`, with the extremes seen before, and with the ids that its table did not have."""
+        numbers = self.numbers(newer.latest)
+        low, high = np.where(numbers >= 0, self.extremes[..., numbers], np.nan)
+        extremes = np.stack([np.fmin(low, newer.extremes[0]), np.fmax(high, newer.extremes[1])])
+        absent = np.setdiff1d(np.arange(len(self.latest.starts)), numbers)
+        if not len(absent):
+            return replace(newer, extremes=extremes)
+        pairs = zip(vars(newer.scaling).values(), vars(self.scaling).values(), strict=True)
+        return replace(
+            newer,
+            latest=newer.latest.joined(self.latest.select(absent)),
+            scaling=Scaling(*(np.hstack([new, old[:, absent]]) for new, old in pairs)),
+            extremes=np.concatenate([extremes, self.extremes[..., absent]], axis=-1),
+        )
 
     def surprises(self, latest: Panel) -> list[str]:
         """A note that names the series whose latest values lie far outside those seen."""

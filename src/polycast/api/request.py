@@ -1,6 +1,7 @@
 """The keyword arguments that `Forecaster` and `backtest` share, checked and turned into models."""
 
 import numbers
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,6 +120,7 @@ def _folder(path: PathLike | None) -> Path | None:
         return None
     try:
         Path(path).mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path).close()
     except OSError as error:
         raise FileError(f"Cannot use {path} as a folder for checkpoints: {error.strerror}.") from error
     return Path(path)

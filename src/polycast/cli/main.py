@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -17,6 +18,7 @@ from polycast.cli.terminal import tell
 from polycast.core.errors import PolycastError
 
 MANY_VALUED = {"--time", "--id", "--target", "--past", "--known", "--missing", "--set", "--level"}
+TORCH_OUT_OF_MEMORY = ("DefaultCPUAllocator", "out of memory", "bad_alloc")
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -63,13 +65,18 @@ def run(words: list[str]) -> None:
     except PolycastError as error:
         tell([f"Error: {error}"])
         sys.exit(2)
-    except MemoryError:
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in TORCH_OUT_OF_MEMORY):
+            raise
         tell(["Error: there is not enough memory. Try fewer series, a shorter look-back or a smaller model."])
         sys.exit(2)
 
 
 def main() -> None:
     gc.set_threshold(200_000)  # importing torch makes many objects and no garbage
+    signal.signal(
+        signal.SIGTERM, lambda number, _: sys.exit(128 + number)
+    )  # so that scratch files are removed
     try:
         run(sys.argv[1:])
     finally:

@@ -77,6 +77,21 @@ class Panel:
             future=None if self.future is None else self.future[numbers],
         )
 
+    def joined(self, other: "Panel") -> "Panel":
+        """With the ids of `other` after these. Only these keep their future."""
+        assert self.ids is not None and other.ids is not None
+        ids, future = np.concatenate([self.ids, other.ids]), self.future
+        if future is not None:
+            future = np.pad(future, [(0, len(other.ids)), (0, 0), (0, 0)], constant_values=np.nan)
+        return Panel(
+            self.schema,
+            np.hstack([self.values, other.values]),
+            np.concatenate([self.times, other.times]),
+            np.concatenate([self.offsets, self.offsets[-1] + other.ends]),
+            ids if self.ids.dtype == other.ids.dtype else ids.astype(str).astype(object),
+            future,
+        )
+
     def continued(self, known: np.ndarray) -> "Panel":
         """With rows added to each id that hold nothing but `known`, which is (ids, known, steps)."""
         steps = known.shape[-1]
