@@ -16,8 +16,9 @@ from polycast.core.step import Step
 from polycast.data.options import ReadOptions
 from polycast.data.read import Dataset, read, read_frame
 from polycast.data.rows import shown
-from polycast.data.sources import naming
+from polycast.data.sources import load, naming
 from polycast.data.steps import in_words, infer_step
+from polycast.data.table import Reading, labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +66,9 @@ class Issued:
 
 
 def read_actuals(source: Any, options: ReadOptions, issued: Issued) -> Dataset:
-    """The forecast says what the reader could not tell from a few rows: the targets and the step."""
+    """The forecast says what the reader could not tell from a few rows: the targets, the step and the ids."""
     if not (isinstance(source, str) and source == "-"):  # which can be read only once
-        for attempt in _readings(options, issued):
+        for attempt in _readings(source, options, issued):
             with suppress(DataError):
                 return read(source, attempt)
     return read(source, options)
@@ -137,7 +138,7 @@ def _check_columns(frame: pd.DataFrame, values: list[str]) -> None:
         )
     for name in ("time", *values):
         kinds, noun = ("Mi", "time") if name == "time" else ("fi", "number")
-        if frame[name].dtype.kind not in kinds or frame[name].isna().any():
+        if frame[name].dtype.kind not in kinds or not np.isfinite(frame[name].values).all():
             raise DataError(f"Column '{name}' must hold a {noun} in every row.")
     twice = frame.duplicated([name for name in ("id", "series", "time") if name in frame])
     if twice.any():
@@ -147,11 +148,23 @@ def _check_columns(frame: pd.DataFrame, values: list[str]) -> None:
         )
 
 
-def _readings(options: ReadOptions, issued: Issued) -> Iterator[ReadOptions]:
+def _readings(source: Any, options: ReadOptions, issued: Issued) -> Iterator[ReadOptions]:
     names, step = tuple(issued.series["series"].unique()), issued.step
     for freq in dict.fromkeys([options.freq, options.freq or (step.freq if step else "D")]):
         for target in dict.fromkeys([options.target or names, options.target]):
             yield structs.replace(options, target=target, freq=freq)
+    if "id" in issued.series and not options.id and (column := _id_column(source, options, issued)):
+        yield from _readings(source, structs.replace(options, id=(column,)), issued)
+
+
+def _id_column(source: Any, options: ReadOptions, issued: Issued) -> str | None:
+    """The one column that mostly holds the forecast's ids."""
+    with naming(source):
+        columns = load(source, Reading(options)).columns
+    ids = set(issued.series["id"].astype(str))
+    texts = {name: set(labels(cells)[1].to_pylist()) for name, cells in columns.items()}
+    found = [name for name, distinct in texts.items() if 2 * len(distinct & ids) > len(distinct)]
+    return found[0] if len(found) == 1 else None
 
 
 def _check_step(issued: Issued, numbers: np.ndarray, step: Step) -> None:
