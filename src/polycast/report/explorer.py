@@ -16,7 +16,7 @@ from polycast.report.subject import Subject
 MOST_SERIES = 2000
 MOST_VALUES = 2_000_000
 SERIES_IN_PACK = 20  # a pack is unpacked when one of its series is first picked
-PAST_STEPS = 200  # more would be too dense to read
+PAST_STEPS = 150  # more would be too dense to read
 
 
 class Row(NamedTuple):
@@ -57,7 +57,7 @@ class Explorer:
                 "Its totals cover them all."
             )
         if subject.outlook and history < subject.panel.lengths.max():
-            limits.append(f"Each series' history is cut to its last {history:,} rows.")
+            limits.append(f"Each series' history is shown for at most its last {history:,} rows.")
         return cls(_rows(subject, numbers, doubted), packs, limits)
 
 
@@ -75,7 +75,7 @@ def _sizes(subject: Subject) -> tuple[int, int, int]:
 def _records(subject: Subject, number: int, history: int, past_steps: int) -> dict[str, Record | None]:
     owner, target = divmod(number, len(subject.panel.targets))
     return {
-        "forecast": subject.outlook and forecast_record(subject.outlook, owner, target, history),
+        "forecast": forecast_record(subject.outlook, owner, target, history) if subject.outlook else None,
         "past": past_record(*subject.judged, owner, target, past_steps) if subject.judged else None,
     }
 

@@ -86,9 +86,10 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"words": words, "colour": colour, "members": members}
+    environment.globals |= {"words": words, "colour": colour}
     environment.filters |= {
         "json": _json,
+        "members": members,
         "model": model_name,
         "number": words.number,
         "share": words.signed_share,

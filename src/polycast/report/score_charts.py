@@ -8,7 +8,7 @@ from polycast.evaluate.evidence import Evaluation, series_names
 from polycast.evaluate.score import Score
 from polycast.report.standing import gains, ranked
 from polycast.report.theme import (
-    BLUE,
+    INK,
     MUTED,
     WARNING,
     Chart,
@@ -36,14 +36,16 @@ def by_model(evaluation: Evaluation) -> Chart:
         "width": min(0.6, 0.16 * len(scores)),
         "marker": {"color": [colour(evaluation, score) for score in scores]},
         "texttemplate": "%{x:.3~r}",
-        "textposition": "auto",
+        "textposition": "outside",
+        "cliponaxis": False,
         "hoverinfo": "skip",
         "showlegend": False,
     }
     names = [label(model_name(score.model), 24) for score in scores]
     models = named_axis(names, range=[len(scores) - 0.5, -0.5], showgrid=False)
-    height = max(260, 60 + 28 * len(scores))
-    return {"data": [bars], "layout": layout(height, xaxis=axis(ERROR, rangemode="tozero"), yaxis=models)}
+    frame = layout(max(260, 60 + 28 * len(scores)), xaxis=axis(ERROR, rangemode="tozero"), yaxis=models)
+    frame["margin"]["r"] = 40  # for the longest bar's figure
+    return {"data": [bars], "layout": frame}
 
 
 def by_step(evaluation: Evaluation) -> Chart:
@@ -91,7 +93,7 @@ def by_series(evaluation: Evaluation, lead: Score) -> Chart | None:
         for score in ranked(evaluation)
         if score is not evaluation.baseline
     ]
-    gain = axis(GAIN, tickformat="+.0%", rangemode="tozero", zeroline=True, zerolinecolor=MUTED)
+    gain = axis(GAIN, tickformat=",.1~%", rangemode="tozero", zeroline=True, zerolinecolor=MUTED)
     names = named_axis([label(name, 22) for name in labels], range=[len(order) - 0.5, -0.5])
     return {"data": dots, "layout": layout(90 + 24 * len(order), xaxis=gain, yaxis=names, showlegend=True)}
 
@@ -107,29 +109,32 @@ def explanation(evaluation: Evaluation, score: Score, kind: str) -> Chart:
         "text": [[f"{row} → {column}" for column in columns] for row in rows],
         "hovertemplate": "%{text}: %{z:.0%}<extra></extra>",
         "texttemplate": "%{z:.0%}" if len(columns) <= 8 else "",
-        "colorscale": [[0, "#f3f7fd"], [1, BLUE]],
+        "colorscale": [[0, "#f6f9fe"], [1, "#7fabea"]],
+        "textfont": {"color": INK},
         "zmin": 0,
+        "zmax": float(np.nan_to_num(shares).max()) or 1,
         "showscale": len(columns) > 8,
         "colorbar": {"thickness": 8, "outlinewidth": 0, "tickformat": ".0%"},
         "xgap": 2,
         "ygap": 2,
     }
-    across = named_axis(columns, showgrid=False)
-    down = named_axis(rows, showgrid=False, autorange="reversed")
+    across = named_axis(columns, showgrid=False, ticks="")
+    down = named_axis(rows, showgrid=False, ticks="", autorange="reversed")
     return {"data": [cells], "layout": layout(max(240, 110 + 16 * len(rows)), xaxis=across, yaxis=down)}
 
 
 def _spread(found: np.ndarray, tint: str) -> Chart:
     counts, edges = np.histogram(found.clip(-1, 1), np.linspace(-1, 1, 41).round(2))
     spans = [f"{low:+.0%} to {high:+.0%}" for low, high in pairwise(edges)]
-    first = int(min(np.flatnonzero(counts)[0], 16))
+    used = np.flatnonzero(counts)
+    shown = slice(min(used[0], 18), max(used[-1] + 1, 22))  # always with both sides of zero
     bars = {
         "type": "bar",
-        "x": (edges[first:-1] + 0.025).tolist(),
-        "y": counts[first:].tolist(),
-        "hovertext": ["-95% or worse", *spans[1:]][first:],
-        "marker": {"color": [WARNING if edge < 0 else tint for edge in edges[first:-1]]},
+        "x": (edges[shown] + 0.025).tolist(),
+        "y": counts[shown].tolist(),
+        "hovertext": ["-95% or worse", *spans[1:]][shown],
+        "marker": {"color": [WARNING if edge < 0 else tint for edge in edges[shown]]},
         "hovertemplate": "%{y:,} series: %{hovertext}<extra></extra>",
     }
-    gain = axis(GAIN, tickformat="+.0%", zeroline=True, zerolinecolor=MUTED)
+    gain = axis(GAIN, tickformat=",.1~%", zeroline=True, zerolinecolor=MUTED)
     return {"data": [bars], "layout": layout(240, xaxis=gain, yaxis=axis("Series"), bargap=0.1)}

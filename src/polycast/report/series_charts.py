@@ -44,7 +44,7 @@ def forecast_chart(outlook: Outlook) -> Chart:
     }
     bridge = _line("Forecast", "bridge_time", "bridge", faded(BLUE, 0.5), 1.4)
     future = {"type": "rect", "x0": blank("now"), "x1": blank("end"), "y0": 0, "y1": 1, "yref": "y domain"}
-    chart = _layout(outlook.panel.schema.step, 340)
+    chart = _layout(outlook.panel.schema.step, 320)
     chart["shapes"] = [{**future, "fillcolor": faded(BLUE, 0.04), "line": {"width": 0}, "layer": "below"}]
     chart["xaxis"]["range"], chart["yaxis"]["range"] = blank("time_view"), blank("value_view")
     silent = {"showlegend": False, "hoverinfo": "skip"}
@@ -63,12 +63,12 @@ def past_chart(evaluation: Evaluation, lead: Score) -> Chart:
             line | {"visible": "legendonly" if waits else True, "legendrank": 2 + (score is not lead)}
         )
     ring = {"size": 7, "color": "white", "line": {"color": tint, "width": 1.6}}
-    starts = _line(lines[-1]["name"], "start_time", "start", tint, 0)
+    starts = _line(label(model_name(lead.model)), "start_time", "start", tint, 0)
     starts |= {"mode": "markers", "marker": ring, "showlegend": False, "hoverinfo": "skip"}
     bands = _bands(evaluation.task, tint) if len(lead.examples) > 1 else []
     return {
         "data": [*bands, *lines[:-1], *_actuals(), lines[-1], starts],
-        "layout": _layout(evaluation.panel.schema.step, 300),
+        "layout": _layout(evaluation.panel.schema.step, 280),
     }
 
 

@@ -11,7 +11,7 @@ Chart = dict[str, Any]  # Plotly's `data` and `layout`
 INK, MUTED, GRID, BASELINE, WARNING = "#1f2a37", "#5b6776", "#edf0f4", "#98a2b0", "#b4530a"
 BLUE = "#1f63c6"
 PALETTE = (BLUE, "#e07b1a", "#12917e", "#a24fb5", "#c9405c", "#7d8a1c", "#35a6d6", "#8a5a3c")
-FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif'
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif'
 
 
 def label(text: object, most: int = 40) -> str:

@@ -15,6 +15,7 @@ from polycast.report.subject import Subject
 from polycast.report.theme import model_name
 
 CLEAR_GAIN = 0.02
+FEW_FORECASTS = 10  # of one series each
 LOOSE_COVERAGE = 10  # points below their level, past which bounds are called too narrow
 STEP_UNITS = {
     "row": ((1, "step"),),
@@ -54,7 +55,10 @@ def verdict(subject: Subject) -> Verdict:
         headline = f"{who} {'beat' if skill > 0 else 'did worse than'} the simple baseline"
     if not subject.outlook:
         lines = _backtest_lines(evaluation, lead)
-    return Verdict(headline, lines, _figures(evaluation, lead), (skill or 0) >= CLEAR_GAIN)
+    thin = lead.windows * len(subject.panel.targets) < FEW_FORECASTS
+    if thin:
+        lines = (*lines, "So few forecasts were scored that luck may have decided these figures.")
+    return Verdict(headline, lines, _figures(evaluation, lead), (skill or 0) >= CLEAR_GAIN and not thin)
 
 
 def scope(subject: Subject) -> str:

@@ -143,15 +143,37 @@ find("#all-history")?.addEventListener("change", () => drawSeries(find("#forecas
 find("#numbers")?.addEventListener("toggle", listNumbers);
 
 addEventListener("resize", fit);
-for (const event of ["beforeprint", "afterprint"]) {
-  addEventListener(event, () => {
-    document.body.classList.toggle("printing", event === "beforeprint");
-    fit();
-  });
-}
+
+// Paper has no list to pick from, so if the series are few it gets the main chart of each.
+
+const MOST_PRINTED = 12;
+let printable = [];
+
+addEventListener("beforeprint", () => {
+  document.body.classList.add("printing");
+  fit();
+  const [main] = seriesCharts;
+  for (const row of rows) {
+    const record = printable[row.dataset.series]?.[main.id];
+    if (!record || row === picked) continue;
+    const [figure, heading, element] = ["figure", "h2", "div"].map((tag) => document.createElement(tag));
+    heading.textContent = row.cells[0].textContent;
+    figure.append(heading, element);
+    find("#on-paper > p").before(figure);
+    const { data, layout } = fill(specOf(main), record);
+    Plotly.newPlot(element, data, { ...layout, width: element.clientWidth, height: 250 }, { staticPlot: true });
+  }
+});
+
+addEventListener("afterprint", () => {
+  for (const figure of document.querySelectorAll("#on-paper figure")) figure.remove();
+  document.body.classList.remove("printing");
+  fit();
+});
 
 async function start() {
   await pick(rows[0]);
+  if (rows.length <= MOST_PRINTED) printable = await unpack(packs[0]);
   for (const element of document.querySelectorAll("section:not(#series) .chart")) {
     await new Promise((resume) => setTimeout(resume)); // lets the page paint between charts
     await draw(element, specOf(element));
