@@ -66,7 +66,9 @@ def scope(subject: Subject) -> str:
     step = subject.panel.schema.step
     parts = [f"{subject.series:,} series", f"{span(step, subject.task.horizon)} ahead"]
     if subject.outlook:
-        parts.append(period(step, subject.outlook.times))
+        times = subject.outlook.times
+        together = (times[:, 0] == times[0, 0]).all()
+        parts.append(period(step, times) if together else "from each id's own last row")
     return " · ".join(parts)
 
 
@@ -156,12 +158,11 @@ def _figures(evaluation: Evaluation, lead: Score) -> list[Figure]:
         figures.append(Figure(f"{abs(skill):,.0%}", meaning, skill <= -CLEAR_GAIN))
     for level in evaluation.task.levels[:2]:
         if (held := finite(lead.metrics.get(f"coverage_{level:g}"))) is not None:
-            meaning = f"of actuals fell inside the {level:g}% bounds"
+            meaning = f"of actuals fell inside the {level:g}%\N{NO-BREAK SPACE}bounds"
             figures.append(Figure(f"{held:.0f}%", meaning, held < level - LOOSE_COVERAGE))
     scored = int(np.isfinite(lead.by_series["mae_norm"]).sum())
     if lead is not evaluation.baseline and scored > 1:
         doubted = len(doubts(evaluation, lead))
-        figures.append(
-            Figure(f"{doubted:,} of {scored:,}", "series did clearly worse than seasonal naive", doubted > 0)
-        )
+        meaning = f"of {scored:,} series did clearly worse than seasonal naive"
+        figures.append(Figure(f"{doubted:,}", meaning, doubted > 0))
     return figures
