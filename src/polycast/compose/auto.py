@@ -77,10 +77,8 @@ class Auto(Ensemble):
         if not len(cutoffs):
             return np.eye(len(fitted))[0]
         cutoffs = thin(cutoffs, min(sample_size(model, windows) for model in fitted))
-        found = np.nan_to_num(
-            [np.concatenate(list(errors(model, windows, cutoffs))) for model in fitted], copy=False
-        )
-        found = found.reshape(len(fitted), len(cutoffs), -1)
+        found = np.stack([np.concatenate(list(errors(model, windows, cutoffs))) for model in fitted])
+        found = np.nan_to_num(found, copy=False).reshape(len(fitted), len(cutoffs), -1)
         if len(windows.panel.starts) > 1:  # or the few ids that broke from their past would decide for all
             size = np.abs(found).mean(axis=(0, 2))
             found /= (size + np.median(size) + 1e-9)[:, None]
