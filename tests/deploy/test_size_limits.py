@@ -1,4 +1,4 @@
-"""Each refusal must come within a cap on memory and on processor time, which a busy machine does not use up."""
+"""Refusals must come within caps on memory and on processor time, which a busy machine does not use up."""
 
 import sys
 

@@ -75,7 +75,7 @@ def read_actuals(source: Any, options: ReadOptions, issued: Issued) -> Dataset:
 
 
 def find_series(issued: Issued, panel: Panel) -> tuple[np.ndarray, np.ndarray]:
-    """The id's and the target's number in the panel for each forecast series; the id is -1 if it is absent."""
+    """The id's and the target's number in the panel for each series. The id is -1 for an absent one."""
     ids, targets = (
         pd.Index([] if panel.ids is None else panel.ids.astype(str)),
         pd.Index(panel.schema.targets),

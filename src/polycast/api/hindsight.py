@@ -38,7 +38,7 @@ class Hindsight:
 
 
 def score(forecast: Any, actuals: Any, **reading: Any) -> Hindsight:
-    """Compare a forecast table with what happened. Each is a path or a table; `reading` is for the actuals."""
+    """Compare a forecast table with what happened. Each may be a path. `reading` is for the actuals."""
     options, issued = ReadOptions.parse(reading), Issued.read(forecast)
     dataset = read_actuals(actuals, options, issued)
     panel, notes = dataset.panel, list(dataset.notes)

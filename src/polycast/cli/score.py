@@ -35,7 +35,7 @@ def score(
 
 def _show(result: "Hindsight") -> None:
     defined = [name for name, value in result.metrics.items() if value is not None]
-    names = [name for name in ("mae", "rmse", "bias", "smape", "mase") if name in defined]
+    names: list[str] = [name for name in ("mae", "rmse", "bias", "smape", "mase") if name in defined]
     names += [name for kind in ("coverage", "width") for name in defined if name.startswith(kind)]
     table = result.by_series
     labels = list(table.columns[: table.columns.get_loc("scored")])
@@ -51,6 +51,4 @@ def _show(result: "Hindsight") -> None:
     print()
     show_table([*labels, "scored", *names], [*rows, *[overall] * (len(table) > 1)], len(labels))
     if len(shown) < len(table):
-        print(
-            f"\nThese are the {len(shown)} of {len(table):,} series with the largest sMAPE. Pass --json for all."
-        )
+        print(f"\nOf {len(table):,} series, these have the largest sMAPE. Pass --json for all.")

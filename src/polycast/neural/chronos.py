@@ -15,10 +15,11 @@ from polycast.core.task import Batch, Forecast, Task
 from polycast.core.windows import Training
 from polycast.neural.chronos_weights import DEFAULT_WEIGHTS, Pretrained
 from polycast.neural.device import borrowed, pick_device
+from polycast.neural.kernels import Linear
 
 LONGEST_CONTEXT = 1024
 SERIES_PER_PASS = 64  # attention across series is computed for every pair in a pass, then masked
-NOTE = "chronos2 is pretrained and may have met public data sets in training, which would flatter its scores there."
+NOTE = "chronos2 may have met public data sets in its training, which would flatter its scores on them."
 
 
 class Chronos2Config(Settings, frozen=True):
@@ -29,7 +30,7 @@ class Chronos2Config(Settings, frozen=True):
 class Chronos2(Model):
     Config = Chronos2Config
     uses = frozenset({"past", "known"})
-    budget = 256
+    budget = 128
 
     def __init__(self, name: str, config: Any, task: Task, runtime: Runtime) -> None:
         super().__init__(name, config, task, runtime)
@@ -70,6 +71,9 @@ class Chronos2(Model):
     def _adopt(self, pretrained: Pretrained) -> None:
         with borrowed(self.device):
             self.pretrained, self.network = pretrained, pretrained.network().to(self.device).eval()
+        for layer in self.network.modules():
+            if type(layer) is torch.nn.Linear:
+                layer.__class__ = Linear  # the same map, by the quicker kernel
 
     def _series(self, batch: Batch, targets: np.ndarray) -> tuple[Tensor, Tensor]:
         """The context (B, S, T) and future (B, S, H) of these targets and all inputs, NaN where unknown."""

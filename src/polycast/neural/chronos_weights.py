@@ -6,6 +6,7 @@ the names of classes and kernels, wherever a folder's files point.
 
 import json
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from polycast.core.settings import Depth, Positive, Size
 
 DEFAULT_WEIGHTS = "amazon/chronos-2"
 FILES = ("config.json", "model.safetensors")
+HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
 
 
 class Patching(msgspec.Struct, omit_defaults=True):
@@ -63,7 +65,7 @@ class Pretrained:
     @classmethod
     def fetch(cls, source: str) -> "Pretrained":
         """From a folder, or else from the hub. What was downloaded once is used without a network call."""
-        local = source != DEFAULT_WEIGHTS and Path(source).is_dir()
+        local = source != DEFAULT_WEIGHTS and (Path(source).is_dir() or not HUB_NAME.fullmatch(source))
         config, weights = (Path(source, name) if local else _download(source, name) for name in FILES)
         try:
             architecture = _known_part(json.loads(config.read_bytes()))
@@ -105,8 +107,9 @@ def _download(repository: str, name: str) -> Path:
     except Exception as error:  # the hub passes on those of its HTTP client, which differs by version
         cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
         raise FileError(
-            f"Cannot download {name} of {repository} from Hugging Face: {cause:.160}. Check the name and the "
-            f"connection, or put {' and '.join(FILES)} in a folder and use --model chronos2 --set weights=FOLDER."
+            f"Cannot download {name} of {repository} from Hugging Face: {cause:.160}. "
+            "Check the name and the connection, or use --model chronos2 --set weights=FOLDER, "
+            f"with {' and '.join(FILES)} in that folder."
         ) from error
 
 
