@@ -8,13 +8,17 @@ from typing import Annotated
 
 import typer
 
+from polycast.cli.audit import audit
 from polycast.cli.backtest import backtest
+from polycast.cli.bench import bench
 from polycast.cli.export import export
 from polycast.cli.forecast import forecast, predict
 from polycast.cli.inspect import inspect
+from polycast.cli.leaderboard import leaderboard
 from polycast.cli.models import models
 from polycast.cli.score import score
 from polycast.cli.terminal import tell
+from polycast.cli.tfb import PASS_THROUGH, tfb
 from polycast.core.errors import PolycastError
 
 MANY_VALUED = {"--time", "--id", "--target", "--past", "--known", "--missing", "--set", "--level"}
@@ -23,8 +27,9 @@ TORCH_OUT_OF_MEMORY = ("DefaultCPUAllocator", "out of memory", "bad_alloc")
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-for command in (forecast, predict, score, export, backtest, inspect, models):
+for command in (forecast, predict, score, export, backtest, inspect, models, bench, leaderboard, audit):
     app.command()(command)
+app.command(context_settings=PASS_THROUGH)(tfb)
 
 
 def _show_version(asked: bool) -> None:

@@ -141,6 +141,7 @@ def adapt(kind: type[nn.Module]) -> type[NeuralModel]:
         "recipe": getattr(kind, "recipe", Recipe(width=64, lookback=96) if library else Recipe()),
         "search_space": getattr(kind, "search_space", {}),
         "uses": frozenset(uses),
+        "from_library": library,
     }
     return type(kind.__name__, (OwnModel,), members)
 

@@ -1,0 +1,1 @@
+"""Many backtests at once: grids, workers, tuning, leaderboards, audits and TFB's command line."""

@@ -1,0 +1,1 @@
+"""TFB's command line, config files and result files, translated onto a grid's entries."""
