@@ -43,7 +43,7 @@ SPACES: dict[str, dict[str, Any]] = {
     "patchtst": NARROW | {"patch_len": [8, 16, 24]},
     "dlinear": {"moving_avg": [5, 13, 25, 49]},
     "mlp": WIDE,
-    "ridge": {"members": [1, 4, 8], "cross": [True, False]},
+    "ridge": {"average": [1, 4, 8], "cross": [True, False]},
 }
 LOOKBACKS = (96, 192, 336, 512)
 LONGEST_LOOKBACK = 720
@@ -76,7 +76,7 @@ def _check(key: str, value: Any, kind: Any, name: str) -> None:
 
 
 def _lookbacks(cell: Cell) -> list[int]:
-    """The same for every model: a few horizons, seasons and usual lengths that leave windows to learn from."""
+    """The same for every model: multiples of the horizon and season, and usual lengths, that fit."""
     horizon, season = cell.horizon, cell.panel.schema.season
     rows = cell.plan.divide(cell.panel.lengths, horizon).train
     room = int((np.min if cell.separately else np.median)(rows) - horizon) // 2

@@ -26,7 +26,7 @@ NEARLY_BEST = 1.05
 class RidgeConfig(Settings, frozen=True):
     penalty: Positive | None = None
     profile: Size | None = None  # the period of the seasonal profile to take out; 1 for none
-    members: Depth = 4  # how many of the best candidates are averaged
+    average: Depth = 4  # how many of the best candidates are averaged
     cross: bool = True  # whether a target may also draw on the other targets
 
 
@@ -79,7 +79,7 @@ class Ridge(Model):
         found = sorted(
             self._search(train, validation or train, baselines, lookbacks), key=lambda each: each[0]
         )
-        best = [each[1:] for each in found[: self.config.members] if each[0] <= NEARLY_BEST * found[0][0]]
+        best = [each[1:] for each in found[: self.config.average] if each[0] <= NEARLY_BEST * found[0][0]]
         self.choices, self.windows = [choice for choice, _ in best], len(train[0])
         self.maps: list[LinearMap] = _average(dict(best), baselines)
 

@@ -32,6 +32,5 @@ def doubts(evaluation: Evaluation, score: Score) -> np.ndarray:
 
 
 def members(score: Score) -> list[dict[str, Any]]:
-    """An ensemble's members, the heaviest first. In other models, a setting of this name is a count."""
-    found = score.settings.get("members")
-    return sorted(found, key=lambda member: -member["weight"]) if isinstance(found, list) else []
+    """An ensemble's members, the heaviest first."""
+    return sorted(score.settings.get("members", []), key=lambda member: -member["weight"])
