@@ -2,8 +2,6 @@ from torch import nn
 
 
 class Tiny(nn.Module):
-    search_space = {"hidden": [32, 64, 128, 256]}
-
     def __init__(self, lookback, horizon, hidden=64):
         super().__init__()
         self.layers = nn.Sequential(nn.Linear(lookback, hidden), nn.GELU(), nn.Linear(hidden, horizon))

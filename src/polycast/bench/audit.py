@@ -101,7 +101,7 @@ class Audit:
         return Fitted(model, Windows(panel, data.windows.scaling))
 
     def _later_rows(self) -> float:
-        """Scramble all rows from a cutoff on, and compare the forecasts up to it. Fit again if that repeats."""
+        """Scramble all rows from a cutoff on, fit again if fits repeat, and compare forecasts up to it."""
         panel, kept = self.panel, len(self.cutoffs) // 2
         first_changed = np.maximum(panel.starts + self.split.seen, self.cutoffs[kept - 1]).clip(
             max=panel.ends
@@ -118,7 +118,7 @@ class Audit:
         return _change(self.usual[:kept], fitted.forecast(self.cutoffs)[:kept])
 
     def _other_windows(self) -> float:
-        """Every second window stays in its place, and the others give way to windows from long before."""
+        """Every second window stays, and the others give way to windows from long before."""
         starts = self.panel.starts[self.panel.owners(self.cutoffs)]
         earlier = (self.cutoffs + starts + 1) // 2
         changes = []

@@ -16,7 +16,7 @@ SHA256 = {
 
 
 def locate(data: str, folder: Path = Path()) -> str:
-    """The path of a data set's name, downloaded on first use. Anything else is a path in `folder`, or demo."""
+    """The file for a data set's name, downloaded on first use. Anything else is a path in `folder`."""
     path = folder / os.path.expanduser(data)  # noqa: PTH111  Path.expanduser raises for an unknown user
     name = next((name for name in SHA256 if name.lower() == data.lower()), None)
     if name and not path.is_file():

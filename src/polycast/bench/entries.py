@@ -26,7 +26,7 @@ class Entrant:
     """A model, and how it is run in every cell."""
 
     label: str
-    reference: str
+    model: Any  # a name, or a class, which stays as it is if its file is edited in mid-run
     code: Code
     settings: Settings
     seeds: tuple[int, ...]
@@ -38,13 +38,13 @@ class Entrant:
 
     def job(self, cell: Cell, varied: Settings, seed: int, scored_on: str) -> Job:
         request = Request.parse(
-            [self.reference],
+            [self.model],
             cell.horizon,
             settings=self.settings | varied,
             preset=self.preset,
             levels=self.levels,
         )
-        model = request.build(self.reference, cell.stem)
+        model = request.build(self.model, cell.stem)
         facts = (
             cell.fingerprint,
             cell.plan,
@@ -53,7 +53,11 @@ class Entrant:
             self.code.digest,
             model.config.to_dict(),
         )
-        options = {"guarded": model.guarded, "separately": cell.separately, "scored_on": scored_on}
+        options: dict[str, Any] = {
+            "guarded": model.guarded,
+            "separately": cell.separately,
+            "scored_on": scored_on,
+        }
         return Job(*facts, seed, **(options | self.job_options))
 
 
@@ -78,7 +82,13 @@ class Entry:
             if not self.search.trials_left:
                 self._settle([self.search.best])
                 break
-            trial = self.entrant.job(self.cell, self.search.proposal, self.entrant.seeds[0], "validation")
+            try:
+                trial = self.entrant.job(self.cell, self.search.proposal, self.entrant.seeds[0], "validation")
+            except SettingError:
+                if self.search.proposal is self.search.best:  # the user's own settings
+                    raise
+                self.search.tell(None)  # values that clash, such as more heads than width
+                continue
             if (result := known(trial)) is None:
                 return [trial]
             self.search.tell(result)
@@ -123,7 +133,7 @@ def _entrant(spec: ModelSpec, grid: Grid, folder: Path) -> Entrant:
         raise SettingError(f"{code.name} has a space, but the grid has no [tune] with its number of trials.")
     return Entrant(
         label=spec.label or code.name,
-        reference=reference,
+        model=catalog.lookup(reference)[1] if in_file else reference,
         code=code,
         settings={key: value for key, value in given.items() if not isinstance(value, list)},
         seeds=tuple(dict.fromkeys(grid.seeds)),
@@ -134,16 +144,19 @@ def _entrant(spec: ModelSpec, grid: Grid, folder: Path) -> Entrant:
     )
 
 
-def _settable(reference: str) -> tuple[str, ...]:
-    name, kind = catalog.lookup(reference)
+def _settable(model: Any) -> tuple[str, ...]:
+    name, kind = catalog.lookup(model)
     return () if name in ("naive", BASELINE) else ("lookback", *kind.Config.__struct_fields__)
 
 
 def _search(grid: Grid, cell: Cell, entrant: Entrant) -> Search | None:
-    if not grid.tune or not _settable(entrant.reference):
+    if not grid.tune or not _settable(entrant.model):
         return None
-    space = search_space(entrant.reference, cell, entrant.choices | entrant.space, pinned=entrant.settings)
-    return Search(space, grid.tune.trials, loss_behind(grid.metric), entrant.seeds[0]) if space else None
+    asked = entrant.choices | entrant.space
+    space = search_space(entrant.model, cell, asked, pinned=entrant.settings)
+    return (
+        Search(space, asked, grid.tune.trials, loss_behind(grid.metric), entrant.seeds[0]) if space else None
+    )
 
 
 def _check_names(grid: Grid, entrants: list[Entrant]) -> None:
@@ -153,7 +166,7 @@ def _check_names(grid: Grid, entrants: list[Entrant]) -> None:
             raise SettingError(
                 f"Two models are called '{entrant.label}'. Give one of them a label = \"...\"."
             )
-    settable = sorted({"lookback", *(key for entrant in entrants for key in _settable(entrant.reference))})
+    settable = sorted({"lookback", *(key for entrant in entrants for key in _settable(entrant.model))})
     for key in grid.settings:
         if key not in settable:
             raise SettingError(f"'{key}' is not a setting of any model in the grid. {suggest(key, settable)}")

@@ -118,7 +118,7 @@ def _validate(model: Model, data: Training) -> dict[str, float]:
     for batch in errors(model, data.windows, cutoffs):
         error = batch[~np.isnan(batch)].astype(np.float64)
         count, size, square = count + len(error), size + np.abs(error).sum(), square + error @ error
-    return {"mae_norm": size / count, "mse_norm": square / count} if count else {}
+    return {"mae_norm": size / count, "mse_norm": square / count} if count and square < math.inf else {}
 
 
 def _means(rows: list[dict[str, float]] | list[dict[str, float | None]]) -> dict[str, float]:

@@ -63,7 +63,8 @@ def latex(board: Leaderboard, pairs: bool) -> str:
 def page(board: Leaderboard, pairs: bool) -> str:
     def row(cells: list[str], tag: str, left: int) -> str:
         kinds = [' class="text"'] * left + [""] * (len(cells) - left)
-        return f"<tr>{''.join(f'<{tag}{kind}>{cell}</{tag}>' for kind, cell in zip(kinds, cells, strict=True))}</tr>"
+        tagged = (f"<{tag}{kind}>{cell}</{tag}>" for kind, cell in zip(kinds, cells, strict=True))
+        return f"<tr>{''.join(tagged)}</tr>"
 
     name = html.escape(_printable(board.name))
     lines = ["<!doctype html>", '<html lang="en">', '<meta charset="utf-8">', f"<title>{name}</title>"]

@@ -82,6 +82,10 @@ class Grid(msgspec.Struct, frozen=True):
         return file.parent / (self.store or f"{file.stem}.results")
 
 
+def grid_name(file: Path) -> str:
+    return file.stem.encode(errors="replace").decode()
+
+
 def read_grid(path: Path) -> Grid:
     try:
         with path.open("rb") as file:

@@ -13,7 +13,7 @@ from polycast.evaluate.plan import Plan
 BASELINE = "seasonal_naive"  # in every grid, since skill is measured against it
 
 
-class Job(msgspec.Struct, frozen=True, omit_defaults=True):
+class Job(msgspec.Struct, frozen=True):
     """All that a score depends on, and nothing else."""
 
     data: str  # the panel's fingerprint

@@ -48,7 +48,7 @@ class Leaderboard:
         return [
             f"{self.metric} is on {self.split} rows: the mean ± the standard deviation over seeds.",
             f"Skill is the share of seasonal naive's {losses} that a model removes, with 95% bounds.",
-            "p tests the difference from the best, allowing for overlapping windows, seeds and the number of pairs.",
+            "p tests the gap to the best, allowing for overlapping windows, seeds and the number of pairs.",
         ]
 
     def tables(self, pairs: bool = False) -> Iterator[Table]:
@@ -94,7 +94,7 @@ class Leaderboard:
                     _score(each),
                     _figure(each.published, "g"),
                 ),
-                *(_skill(each), _p(each.p_against_best), _figure(each.seconds, ".1f")),
+                *(_skill(each), _p(each.p_against_best), _figure(each.seconds, ".2f")),
                 _figure(each.megabytes, ".0f"),
             ]
             for each in contest.standings
@@ -106,12 +106,15 @@ class Leaderboard:
         models = self._by_model()
         means = {name: [each.mean for each in row if each.mean is not None] for name, row in models.items()}
         whole = {name: row for name, row in means.items() if len(row) == len(self.contests)}
-        columns = [list(column) for column in zip(*whole.values(), strict=True)]
-        ranks = {name: list(map(rank_among, row, columns)) for name, row in whole.items()}
+        badness = {name: [each.badness for each in models[name]] for name in whole}
+        columns = [list(column) for column in zip(*badness.values(), strict=True)]
+        ranks = {name: list(map(rank_among, row, columns)) for name, row in badness.items()}
         rows = []
         for name in sorted(ranks, key=lambda name: sum(ranks[name])):
             pooled = np.average(whole[name], weights=[each.results[0].values for each in models[name]])
-            average = [np.mean(whole[name]), pooled] if self.metric.endswith(SCALE_FREE) else [None, None]
+            average = (
+                [float(np.mean(whole[name])), pooled] if self.metric.endswith(SCALE_FREE) else [None, None]
+            )
             rows.append(
                 [name, f"{np.mean(ranks[name]):.2f}", str(ranks[name].count(1)), *map(_figure, average)]
             )

@@ -1,5 +1,6 @@
 """The machine that a job runs on."""
 
+import ctypes
 import os
 import platform
 import re
@@ -50,6 +51,8 @@ class MemoryGauge:
     """How far memory rose above its level at the start, the GPU's included. Only Linux tells the host's."""
 
     def __init__(self) -> None:
+        with suppress(OSError, AttributeError, TypeError):
+            ctypes.CDLL(None).malloc_trim(0)  # or a job would be measured on what the last one freed
         with suppress(OSError):
             Path("/proc/self/clear_refs").write_text("5")  # forget the earlier peak
         if cuda := _cuda_in_use():

@@ -49,9 +49,9 @@ LOOKBACKS = (96, 192, 336, 512)
 LONGEST_LOOKBACK = 720
 
 
-def search_space(reference: str, cell: Cell, given: dict[str, Any], pinned: Container[str]) -> Space:
+def search_space(model: Any, cell: Cell, given: dict[str, Any], pinned: Container[str]) -> Space:
     """The look-back, training and the model's own settings, less the `pinned`; and then those `given`."""
-    name, kind = catalog.lookup(reference)
+    name, kind = catalog.lookup(model)
     training = TRAINING if set(TRAINING) <= set(kind.Config.__struct_fields__) else {}
     own = checked(getattr(kind, "search_space", {}), dict[str, Any])
     usual = {"lookback": _lookbacks(cell), **training, **SPACES.get(name, {}), **own}

@@ -27,6 +27,7 @@ class Standing:
     reason: str = ""
     mean: float | None = None
     deviation: float | None = None  # over seeds
+    badness: float = math.inf  # what it is ranked by: the mean, or how far a coverage is from its level
     rank: int | None = None
     skill: float | None = None
     skill_low: float | None = None
@@ -71,7 +72,7 @@ def contests(store: Store, sheet: Sheet, metric: str, all_settings: bool = False
                 (row.model, each.settings, each.reason) for each in variants if each.status == FAILED
             ]
             standings += variants if all_settings else [_chosen(variants, loss_behind(sheet.metric))]
-        standings.sort(key=lambda standing: math.inf if standing.mean is None else standing.mean)
+        standings.sort(key=lambda standing: standing.badness)
         scored = [standing for standing in standings if standing.mean is not None]
         loss = metric if scored and metric in scored[0].results[0].losses else loss_behind(metric)
         yield Contest(data, horizon, standings, _compare(scored, loss), loss, failures)
@@ -103,6 +104,8 @@ def _summed_up(standing: Standing, row: Row, metric: str) -> Standing:
     scores = np.array([result.metrics[metric] for result in results], float)
     if np.isfinite(scores).all():
         standing.mean = float(scores.mean())
+        aim = float(metric.removeprefix("coverage_")) if metric.startswith("coverage_") else 0.0
+        standing.badness = abs(standing.mean - aim)
         standing.deviation = float((scores - scores[0]).std(ddof=1)) if len(scores) > 1 else None
     standing.seconds = float(np.mean([result.fit_seconds + result.predict_seconds for result in results]))
     standing.megabytes = max(result.memory_bytes for result in results) / 2**20
@@ -129,10 +132,9 @@ def _compare(scored: list[Standing], loss: str) -> list[Pair]:
     if not scored:
         return []
     overlap, losses = scored[0].results[0].overlap, {standing: standing.losses(loss) for standing in scored}
-    means = {standing: standing.mean or 0.0 for standing in scored}
     baseline = next((standing for standing in scored if standing.model == BASELINE), None)
     for standing in scored:
-        standing.rank = rank_among(means[standing], list(means.values()))
+        standing.rank = rank_among(standing.badness, [other.badness for other in scored])
         if baseline and standing is not baseline:
             found = statistics.skill(losses[standing], losses[baseline], overlap)
             standing.skill, standing.skill_low, standing.skill_high = found
@@ -141,5 +143,5 @@ def _compare(scored: list[Standing], loss: str) -> list[Pair]:
     for standing, p in zip(scored[1:], p_values, strict=False):  # the first couples are the best's
         standing.p_against_best = p
     return [
-        Pair(a.model, b.model, means[b] - means[a], p) for (a, b), p in zip(couples, p_values, strict=True)
+        Pair(a.model, b.model, b.badness - a.badness, p) for (a, b), p in zip(couples, p_values, strict=True)
     ]

@@ -10,7 +10,6 @@ from scipy import fft, stats
 
 CONFIDENCE = 0.95
 RESAMPLES = 1000
-BLOCK_OVERLAPS = 2  # the length of a stretch that counts as one piece of evidence, in overlaps
 
 
 def p_value(first: np.ndarray, second: np.ndarray, overlap: int) -> float | None:
@@ -21,7 +20,7 @@ def p_value(first: np.ndarray, second: np.ndarray, overlap: int) -> float | None
     """
     first, second = _scored(first, second)
     difference = first.mean(axis=0) - second.mean(axis=0)
-    freedom = min(len(difference) // (BLOCK_OVERLAPS * overlap), round(0.4 * len(difference) ** (2 / 3)))
+    freedom = _stretches(len(difference), overlap)
     if freedom < 2:
         return None
     slow_waves = fft.dct(difference, norm="ortho")[1 : freedom + 1]
@@ -56,11 +55,10 @@ def skill(
     if not baseline.size or not baseline.mean():
         return None, None, None
     ratio, units = own.mean() / baseline.mean(), own.shape[1]
-    length = max(BLOCK_OVERLAPS * overlap, round(units ** (1 / 3))) if overlap > 1 else 1
-    blocks = units // length
+    blocks = _stretches(units, overlap)
     if blocks < 3 or not ratio:
         return float(1 - ratio), None, None
-    random = np.random.default_rng(0)
+    random, length = np.random.default_rng(0), units // blocks
     own_blocks, baseline_blocks = _block_sums(own, length), _block_sums(baseline.mean(axis=0), length)
     ratios = np.empty(RESAMPLES)
     with np.errstate(all="ignore"):
@@ -72,6 +70,11 @@ def skill(
         return float(1 - ratio), None, None
     reach = np.exp(stats.t.ppf(0.5 + CONFIDENCE / 2, blocks - 1) * spread)
     return float(1 - ratio), float(1 - ratio * reach), float(1 - ratio / reach)
+
+
+def _stretches(units: int, overlap: int) -> int:
+    """How many pieces of evidence there are: each spans two overlaps, or more, since hard spells last."""
+    return min(units // (2 * overlap), max(round(0.4 * units ** (2 / 3)), 8))
 
 
 def _scored(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

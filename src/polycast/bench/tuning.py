@@ -5,6 +5,7 @@ time, so replaying it over the stored results resumes a search, and the workers 
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from polycast.bench.job import Result
@@ -13,20 +14,20 @@ from polycast.core.errors import require
 
 
 class Search:
-    def __init__(self, space: Space, trials: int, loss: str, seed: int) -> None:
+    def __init__(self, space: Space, asked: Iterable[str], trials: int, loss: str, seed: int) -> None:
+        """The first trial is the model's defaults, with the first value of each setting that was `asked`."""
         self.optuna = require("optuna", "tune")
         self.optuna.logging.set_verbosity(self.optuna.logging.WARNING)
         sampler = self.optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(max(trials // 3, 3), 10))
         self.study = self.optuna.create_study(direction="minimize", sampler=sampler)
         self.space, self.loss, self.trials_left = space, loss, trials
-        self.proposal: dict[str, Any] = {}  # the first trial is the model's defaults
-        self.best: dict[str, Any] = {}
+        self.proposal = self.best = {key: _first(space[key]) for key in asked}
         self._best_loss = math.inf
         self._trial: Any = None
 
-    def tell(self, result: Result) -> None:
+    def tell(self, result: Result | None) -> None:
         """Take the proposal's result, and make the next proposal. A failure counts as the worst loss."""
-        loss = result.validation.get(self.loss, math.inf)
+        loss = result.validation.get(self.loss, math.inf) if result else math.inf
         if loss < self._best_loss:
             self.best, self._best_loss = self.proposal, loss
         if self._trial:
@@ -43,3 +44,7 @@ class Search:
         # Rounded so that the table shows the very value, and every machine's arithmetic gives one key.
         value = float(f"{self._trial.suggest_float(key, values.low, values.high, log=values.log):.3g}")
         return min(max(value, values.low), values.high)
+
+
+def _first(values: Range | list[Any]) -> Any:
+    return values.low if isinstance(values, Range) else values[0]

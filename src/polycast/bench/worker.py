@@ -24,7 +24,7 @@ from polycast.bench.code import Code
 from polycast.bench.job import Failure, Order, Result
 from polycast.core import catalog
 from polycast.core.errors import PolycastError, TrainingError
-from polycast.core.plugins import blaming
+from polycast.core.plugins import blaming, seeded
 
 STARTED = "started"
 SECONDS_TO_LEAVE = 1
@@ -35,6 +35,7 @@ class Worker:
         self.environment = {**os.environ, **(environment or {})}
         self._process: subprocess.Popen[bytes] | None = None
         self._data: str | None = None  # the fingerprint of the panel that the process holds
+        self._digests: dict[str, str] = {}  # of the code that it has imported, which it cannot forget
         self._starting, self._dismissed = threading.Lock(), False
 
     def run(self, order: Order, panel: Callable[[], bytes]) -> Result:
@@ -42,8 +43,11 @@ class Worker:
         with self._starting:
             if self._dismissed:
                 return Result(order.job, Failure("worker", "The run was stopped."))
-            if self._process is None or self._process.poll() is not None:
+            code = order.code
+            stale = self._digests.get(code.reference, code.digest) != code.digest
+            if stale or self._process is None or self._process.poll() is not None:
                 self._start()
+            self._digests[code.reference] = code.digest
         process: Any = self._process
         late = threading.Event()
 
@@ -83,6 +87,7 @@ class Worker:
 
     def _reap(self) -> None:
         process, self._process, self._data = self._process, None, None
+        self._digests = {}
         if process:
             with suppress(OSError), process:
                 process.kill()
@@ -134,7 +139,7 @@ def _load(code: Code, scratch: Path) -> Any:
     reference = code.reach(scratch)
     if Code.of(reference).digest != code.digest:
         raise TrainingError(
-            f"The worker has other code for {code.name}. Install the same versions of Polycast and Python on it."
+            f"The worker has other code for {code.name}. Give it the same versions of Polycast and Python."
         )
     return catalog.lookup(reference)[1]
 
@@ -144,8 +149,10 @@ def _attempt(order: Order, kind: Any, panel: Any, answers: IO[bytes]) -> Result:
 
     _send(answers, STARTED)
     memory = machine.MemoryGauge()
+    if torch := sys.modules.get("torch"):  # a user's network may draw numbers as it forecasts
+        torch.manual_seed(order.job.seed)
     try:
-        with blaming(order.job.model, TrainingError):
+        with blaming(order.job.model, TrainingError), seeded(order.job.seed):
             return replace(execute(order.job, kind, panel, order.device), memory_bytes=memory.rise())
     except (PolycastError, MemoryError) as error:
         return Result(order.job, Failure("error", str(error) or "There was not enough memory."))

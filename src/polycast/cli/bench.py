@@ -42,7 +42,7 @@ def bench(
 ) -> None:
     """Run a grid of backtests. A second run does only what is missing."""
     from polycast.bench.entries import expand
-    from polycast.bench.grid import read_grid
+    from polycast.bench.grid import grid_name, read_grid
     from polycast.bench.leaderboard import Leaderboard
     from polycast.bench.runner import Resources, Run
     from polycast.bench.store import Sheet, Store
@@ -63,7 +63,7 @@ def bench(
         return
 
     def save_sheet() -> Sheet:
-        sheet = Sheet(file.stem, grid.metric, grid.split, tuple(entry.row() for entry in run.entries))
+        sheet = Sheet(grid_name(file), grid.metric, grid.split, tuple(entry.row() for entry in run.entries))
         results.put_sheet(sheet)
         return sheet
 

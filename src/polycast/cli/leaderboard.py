@@ -28,7 +28,7 @@ def leaderboard(
 ) -> None:
     """Rank a grid's models, and say which differences are real."""
     from polycast.bench.formats import ENDINGS, FORMATS
-    from polycast.bench.grid import read_grid
+    from polycast.bench.grid import grid_name, read_grid
     from polycast.bench.leaderboard import Leaderboard
     from polycast.bench.store import Store
 
@@ -41,7 +41,7 @@ def leaderboard(
     check_outputs([out], [source])
     is_grid = source.suffix == ".toml"
     store = Store(read_grid(source).store_beside(source) if is_grid else source)
-    board = Leaderboard.of(store, store.sheet(source.stem if is_grid else grid), metric, all_settings)
+    board = Leaderboard.of(store, store.sheet(grid_name(source) if is_grid else grid), metric, all_settings)
     if not format:
         show_leaderboard(board, pairs)
     elif out:

@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import pkgutil
+import random
 import sys
 import traceback
 from collections.abc import Iterator
@@ -107,6 +108,21 @@ def blaming(who: str, kind: type[PolycastError] = SettingError) -> Iterator[None
         theirs = [frame for frame in frames if not frame.filename.startswith(others)]
         place = f" at {Path(theirs[-1].filename).name}, line {theirs[-1].lineno}" if theirs else ""
         raise kind(f"{who} failed{place}: {type(error).__name__}: {error!s:.500}") from error
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Users' code often draws from Python's and NumPy's shared generators. Seed them, and put them back."""
+    import numpy as np
+
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
 
 
 @cache

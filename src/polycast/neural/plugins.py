@@ -15,7 +15,8 @@ import torch
 from torch import Tensor, nn
 
 from polycast.core.errors import SettingError, TrainingError
-from polycast.core.plugins import blaming
+from polycast.core.model import State
+from polycast.core.plugins import blaming, seeded
 from polycast.core.task import Batch, Forecast
 from polycast.core.windows import Training
 from polycast.neural.config import AutoSize, Shape, TrainConfig
@@ -42,6 +43,8 @@ FROM_THE_DATA = {
     "features",
     "num_class",
 }
+SERIES_PER_PASS = 2048
+ALIASES = {"seq_len": "lookback", "pred_len": "horizon"}
 FREQ_BY_FEATURES = "mmwdhts"  # the library sizes its calendar embedding by this letter
 READ_FROM_CONFIGS = re.compile(
     r"""\bconfigs?\.([a-zA-Z]\w*)|attr\(\s*(?:self\.)?configs?,\s*["']([a-zA-Z]\w*)"""
@@ -62,8 +65,12 @@ class OwnModel(NeuralModel):
     """Says where a fault in the user's code lies, in place of a traceback."""
 
     def fit(self, data: Training) -> None:
-        with blaming(self.name, TrainingError):
+        with blaming(self.name, TrainingError), seeded(self.runtime.seed):
             super().fit(data)
+
+    def restore(self, state: State) -> None:
+        with seeded(self.runtime.seed):  # what it drew as it was built, it must draw again
+            super().restore(state)
 
     def predict(self, batch: Batch) -> Forecast:
         with blaming(self.name, TrainingError):
@@ -72,6 +79,9 @@ class OwnModel(NeuralModel):
     def _estimated_weights(self, shape: Shape) -> int:
         return 0  # the settings of an unknown network tell nothing of its size
 
+    def _windows_per_pass(self) -> int:
+        return min(max(SERIES_PER_PASS // self.shell.shape.variables, 1), 64)
+
 
 class Plain(nn.Module):
     """Built from any of `Shape`'s fields and its settings; maps (B, N, L) to (B, N, H)."""
@@ -79,6 +89,7 @@ class Plain(nn.Module):
     def __init__(self, kind: type[nn.Module], config: OwnConfig, shape: Shape) -> None:
         super().__init__()
         offered = {**config.to_dict(), **shape._asdict()}
+        offered |= {alias: offered[name] for alias, name in ALIASES.items()}
         wanted = [name for name in _parameters(kind.__init__) if name in offered]
         self.inner = _trainable(kind(**{name: offered[name] for name in wanted}))
         self.horizon, self.reads_calendar = shape.horizon, "calendar" in _parameters(kind.forward)
@@ -154,13 +165,15 @@ def _parameters(method: Any) -> dict[str, Any]:
 
 def _plain_settings(kind: type[nn.Module]) -> dict[str, Any]:
     settings = {
-        name: value for name, value in _parameters(kind.__init__).items() if name not in Shape._fields
+        name: value
+        for name, value in _parameters(kind.__init__).items()
+        if name not in (*Shape._fields, *ALIASES)
     }
     for name, default in settings.items():
         if default is inspect.Parameter.empty:
             raise SettingError(
-                f"{kind.__name__} is built from '{name}', which has no default. Give it one; Polycast fills in "
-                f"only {', '.join(Shape._fields)}."
+                f"{kind.__name__} is built from '{name}', which has no default. Give it one: "
+                f"Polycast fills in only {', '.join(Shape._fields)}."
             )
     storable = bool | int | float | str | list | tuple | None  # a default such as nn.GELU is no setting
     return {name: default for name, default in settings.items() if isinstance(default, storable)}
@@ -213,8 +226,8 @@ def _trainable(network: nn.Module) -> nn.Module:
     weights = list(network.parameters())
     if not weights or any(map(nn.parameter.is_lazy, weights)):
         raise SettingError(
-            f"{type(network).__name__} has no weights to train, or has lazy layers. Build each layer with its "
-            "sizes, or subclass polycast.core.model.Model for a model that does not train."
+            f"{type(network).__name__} has no weights to train, or has lazy layers. Build each layer "
+            "with its sizes, or subclass polycast.core.model.Model for a model that does not train."
         )
     return network
 

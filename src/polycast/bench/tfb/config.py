@@ -1,6 +1,5 @@
 """TFB's config files, and the stock ones."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -116,7 +115,7 @@ def read_config(name: str) -> Config:
     try:
         for path in (Path("config") / name, Path(name)):
             if path.is_file():
-                return checked(json.loads(path.read_bytes()), Config)
+                return checked(msgspec.json.decode(path.read_text("utf-8-sig")), Config)
     except OSError as error:
         raise FileError(f"Cannot read {name}: {error.strerror}.") from None
     except (ValueError, RecursionError, SettingError) as error:

@@ -1,9 +1,11 @@
 """TFB's flags. They take several values each, so argparse reads them, as it does in TFB."""
 
 import argparse
-import json
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NoReturn
+
+import msgspec
 
 from polycast.bench import machine
 from polycast.bench.runner import Resources
@@ -42,8 +44,8 @@ def parse_flags(words: Sequence[str]) -> argparse.Namespace:
     add("--report-method", choices=["csv", "dash"], default="csv", help="the report is always CSV")
     add("--save-path", default="", metavar="FOLDER", help="under result/")
     add("--save-true-pred", nargs="?", const=True, type=_truth, metavar="BOOL", help="keep forecasts as .npz")
-    if any("\0" in word for word in words):
-        parser.error("an argument holds a null character")
+    if re.search(r"[\x00\ud800-\udfff]", " ".join(words)):
+        parser.error("an argument holds bytes that are not text")
     flags = parser.parse_args(words)
     for name in ("model_hyper_params", "adapter"):
         if len(getattr(flags, name)) > len(flags.model_name):
@@ -75,7 +77,7 @@ def flag_notes(flags: argparse.Namespace) -> Iterator[str]:
 
 def _object(text: str) -> dict[str, Any]:
     try:
-        found = {} if text == "None" else json.loads(text)
+        found = {} if text == "None" else msgspec.json.decode(text)
     except (ValueError, RecursionError) as error:
         raise argparse.ArgumentTypeError(f"{text:.80} is not JSON ({error!s:.100})") from None
     if not isinstance(found, dict):

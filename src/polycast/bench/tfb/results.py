@@ -39,14 +39,15 @@ def prepare_folder(folder: Path) -> None:
 def write_results(script: Script, store: Store) -> tuple[pd.DataFrame, list[Path]]:
     """Returns the report, and the files written. Their suffix is new, so no older file is replaced."""
     suffix = f"{int(time.time())}.{os.getpid()}.{os.urandom(3).hex()}"
-    frames, paths = [], []
+    rows: list[dict[str, Any]] = []
+    paths = []
     for number, (model, entries) in enumerate(script.runs):
         repeats = sum(_file_name(other.name) == _file_name(model.name) for other, _ in script.runs[:number])
         stem = f"{_file_name(model.name)}{f'-{repeats}' * bool(repeats)}.{suffix}"
-        frames.append(pd.DataFrame(_rows(script, model, entries, store, stem)))
+        rows += _rows(script, model, entries, store, stem)
         paths.append(script.folder / f"{stem}.csv.tar.gz")
-        _write_archive(frames[-1], paths[-1])
-    report = _report(script, pd.concat(frames))
+        _write_archive(pd.DataFrame(rows[-len(entries) :]), paths[-1])
+    report = _report(script, pd.DataFrame(rows))
     paths.append(script.folder / f"test_report.{suffix}.csv")
     write_table(report, paths[-1])
     return report, paths

@@ -55,7 +55,7 @@ class Script:
                 entries.append(Entry(cell, entrant))
                 if model.horizon not in (None, cell.horizon):
                     notes.append(
-                        f"{model.name} is trained for the strategy's horizon, {cell.horizon}, not {model.horizon}."
+                        f"{model.name} takes the strategy's horizon, {cell.horizon}, not {model.horizon}."
                     )
             runs.append((model, entries))
             notes += model.notes

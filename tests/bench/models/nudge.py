@@ -1,0 +1,2 @@
+def nudge(seed):
+    return seed / 100
