@@ -15,6 +15,7 @@ from polycast.bench.pools import LocalPool
 psutil = pytest.importorskip("psutil")
 
 GATED = 'models = ["plain.py:Gated"]\nseeds = [1, 2, 3, 4, 5]'
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 ONE_WORKER = ("--workers", 1, "--threads", 1)
 
 
@@ -65,23 +66,26 @@ def test_two_runs_on_one_store_lose_nothing(undisturbed, scores, fits, start, un
     pd.testing.assert_frame_equal(scores(), undisturbed)
 
 
+def start_scheduler(folder, start, until):
+    file = folder / "scheduler.json"
+    scheduler = start("dask", "scheduler", "--port", 0, *LOOPBACK, "--scheduler-file", file, cwd=folder)
+    until(lambda: file.exists() and file.read_text().endswith("}"))
+    return scheduler, json.loads(file.read_text())["address"]
+
+
 def test_dask_gives_the_same_scores_with_no_shared_files_and_a_worker_killed(
     undisturbed, folder, scores, fits, start, until
 ):
     pytest.importorskip("distributed")
     (elsewhere := folder / "elsewhere").mkdir()
-    loopback = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    found = ("--scheduler-file", folder / "scheduler.json")
-    scheduler = start("dask", "scheduler", "--port", 0, *loopback, *found, cwd=elsewhere)
-    until(lambda: found[1].exists() and found[1].read_text().endswith("}"))
-    address = json.loads(found[1].read_text())["address"]
+    scheduler, address = start_scheduler(elsewhere, start, until)
     run = start("polycast", "bench", "grid.toml", "--cluster", address, stderr=subprocess.PIPE, text=True)
     assert any("Running on 0 Dask workers" in line for line in run.stderr)
     for name in ("waves.csv", "plain.py", "nudge.py"):
         Path(name).unlink()
 
     one_thread = ("--nthreads", 1, "--no-nanny", "--local-directory", elsewhere)
-    workers = [start("dask", "worker", address, *one_thread, *loopback, cwd=elsewhere) for _ in range(2)]
+    workers = [start("dask", "worker", address, *one_thread, *LOOPBACK, cwd=elsewhere) for _ in range(2)]
     until(lambda: {parent for seed, _, parent in fits() if seed >= 3} == {worker.pid for worker in workers})
     everyone = [psutil.Process(each.pid) for each in (scheduler, run, *workers)]
     listening = [
@@ -96,6 +100,17 @@ def test_dask_gives_the_same_scores_with_no_shared_files_and_a_worker_killed(
     assert "Traceback" not in run.communicate(timeout=120)[1] and run.returncode == 0
     assert len(fits()) == 6
     pd.testing.assert_frame_equal(scores(), undisturbed)
+
+
+def test_a_lost_scheduler_gets_one_line(grid, folder, start, until):
+    pytest.importorskip("distributed")
+    scheduler, address = start_scheduler(folder, start, until)
+    words = ("bench", grid('models = "naive"'), "--cluster", address)
+    run = start("polycast", *words, stderr=subprocess.PIPE, text=True)
+    assert any("Running on" in line for line in run.stderr)
+    scheduler.terminate()
+    complaint = run.communicate(timeout=120)[1]
+    assert run.returncode == 2 and "Lost the scheduler" in complaint and "Traceback" not in complaint
 
 
 def test_a_bad_cluster_address_gets_one_line(polycast, grid):

@@ -1,5 +1,6 @@
 """Where jobs run: on this machine's cores and GPUs, or on a Dask cluster."""
 
+import logging
 import pickle
 import queue
 import threading
@@ -76,6 +77,7 @@ class ClusterPool:
 
     def __init__(self, address: str) -> None:
         self.dask, self.address = require("distributed", "cluster"), address
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # or a lost link logs a traceback
         try:
             self.client = self.dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -89,6 +91,8 @@ class ClusterPool:
         self._ended = self.dask.as_completed(loop=self.client.loop)
 
     def submit(self, order: Order, panel: Panel) -> None:
+        if self.client.status not in ("running", "connecting"):
+            raise self._lost()
         if order.job.data not in self._panels:
             # A task, since data that is scattered dies with the workers that hold it.
             with warnings.catch_warnings():
@@ -106,14 +110,17 @@ class ClusterPool:
         try:
             return future.result()
         except (CancelledError, self.dask.comm.CommClosedError) as error:
-            raise PolycastError(
-                f"Lost the scheduler at {self.address}. Finished jobs are kept: run the command again."
-            ) from error
+            raise self._lost() from error
         except Exception as error:  # Dask has tried it several times
-            return Result(job, Failure("worker", f"{type(error).__name__}: {error!s:.300}"))
+            return Result(job, Failure("worker", f"{error!s:.300}" or type(error).__name__))
 
     def close(self) -> None:
         self.client.close()
+
+    def _lost(self) -> PolycastError:
+        return PolycastError(
+            f"Lost the scheduler at {self.address}. Finished jobs are kept: run the command again."
+        )
 
 
 _dask_thread = threading.local()

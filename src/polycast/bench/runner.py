@@ -95,6 +95,8 @@ class Run:
         if asked.cluster:
             return ClusterPool(asked.cluster)
         gpus = machine.gpus() if asked.gpus is None else asked.gpus
+        if asked.device == "cuda" and not gpus:
+            raise SettingError("There is no GPU here. Use --device cpu.")
         return LocalPool(
             lambda order: self._stored(order.job),
             self.left,
