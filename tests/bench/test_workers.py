@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import signal
 import subprocess
 from collections import Counter
@@ -10,7 +11,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from polycast.bench.entries import expand
+from polycast.bench.grid import read_grid
+from polycast.bench.job import Order
 from polycast.bench.pools import LocalPool
+from polycast.bench.worker import Worker
 
 psutil = pytest.importorskip("psutil")
 
@@ -111,6 +116,22 @@ def test_a_lost_scheduler_gets_one_line(grid, folder, start, until):
     scheduler.terminate()
     complaint = run.communicate(timeout=120)[1]
     assert run.returncode == 2 and "Lost the scheduler" in complaint and "Traceback" not in complaint
+
+
+def test_a_lasting_worker_does_not_run_old_code_under_a_new_key(grid):
+    def score():
+        entry, _ = expand(read_grid(Path(grid('models = "plain.py:Mean"'))), Path())
+        ((job,),) = entry.variants.values()
+        return worker.run(Order(job, entry.entrant.code), lambda: pickle.dumps(entry.cell.panel)).metrics[
+            "mae"
+        ]
+
+    worker = Worker()
+    before = score()
+    Path("nudge.py").write_text("def nudge(seed):\n    return 0\n")
+    after = score()
+    worker.dismiss()
+    assert after < before / 5
 
 
 def test_a_bad_cluster_address_gets_one_line(polycast, grid):

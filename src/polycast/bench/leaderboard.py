@@ -55,8 +55,12 @@ class Leaderboard:
         for contest in self.contests:
             yield self._details(contest)
             if pairs and contest.pairs:
-                rows = [[p.better, p.worse, _figure(p.difference), _p(p.p)] for p in contest.pairs]
-                yield Table(f"{contest.name}: every pair", ["better", "worse", "by", "p"], rows, left=2)
+                rows = [
+                    [p.better, p.worse, _figure(p.difference), _p(p.p), _p(p.p_alone)] for p in contest.pairs
+                ]
+                yield Table(
+                    f"{contest.name}: every pair", ["better", "worse", "by", "p", "p alone"], rows, left=2
+                )
         if len(self.contests) > 1:
             yield self._overall()
         if failures := [

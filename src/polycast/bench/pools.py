@@ -77,7 +77,8 @@ class ClusterPool:
 
     def __init__(self, address: str) -> None:
         self.dask, self.address = require("distributed", "cluster"), address
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # or a lost link logs a traceback
+        for log in ("distributed", "distributed.client"):  # or a lost link logs tracebacks
+            logging.getLogger(log).setLevel(logging.CRITICAL)
         try:
             self.client = self.dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:

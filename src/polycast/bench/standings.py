@@ -47,6 +47,7 @@ class Pair:
     worse: str
     difference: float
     p: float | None  # corrected for all the pairs of the cell
+    p_alone: float | None  # for a pair that was named before the results were seen
 
 
 @dataclass(frozen=True)
@@ -139,9 +140,9 @@ def _compare(scored: list[Standing], loss: str) -> list[Pair]:
             found = statistics.skill(losses[standing], losses[baseline], overlap)
             standing.skill, standing.skill_low, standing.skill_high = found
     couples = list(itertools.combinations(scored, 2))
-    p_values = statistics.holm([statistics.p_value(losses[a], losses[b], overlap) for a, b in couples])
-    for standing, p in zip(scored[1:], p_values, strict=False):  # the first couples are the best's
+    alone = [statistics.p_value(losses[a], losses[b], overlap) for a, b in couples]
+    corrected = statistics.holm(alone)
+    for standing, p in zip(scored[1:], corrected, strict=False):  # the first couples are the best's
         standing.p_against_best = p
-    return [
-        Pair(a.model, b.model, b.badness - a.badness, p) for (a, b), p in zip(couples, p_values, strict=True)
-    ]
+    tested = zip(couples, corrected, alone, strict=True)
+    return [Pair(a.model, b.model, b.badness - a.badness, p, p_alone) for (a, b), p, p_alone in tested]
