@@ -53,9 +53,7 @@ def polycast(*words):
 
 def tfb_backtest(folder, dataset, horizon, model, *flags):
     path = next((folder / "benchmark").glob(f"{dataset}.csv*"))
-    return polycast(
-        "backtest", path, "--horizon", horizon, "--model", model, "--protocol", "tfb", "--json", *flags
-    )
+    return polycast("backtest", path, "--horizon", horizon, "--model", model, "--protocol", "tfb", "--json", *flags)
 
 
 def matrix_rate():
@@ -80,9 +78,7 @@ def row(*cells):
 def parser(description, parts=None):
     """With `parts`, the command line may name some of them to run."""
     found = argparse.ArgumentParser(description=description)
-    found.add_argument(
-        "--data", type=Path, default=SHARED_DATA, help="the folder with benchmark/ and everyday/"
-    )
+    found.add_argument("--data", type=Path, default=SHARED_DATA, help="the folder with benchmark/ and everyday/")
     if parts:
         found.add_argument("parts", nargs="*", default=list(parts), metavar="PART", help=", ".join(parts))
     return found

@@ -36,9 +36,7 @@ def wide_file(folder: Path, megabytes: float) -> Path:
     rows = int(megabytes * 1e6 / WIDE_ROW_BYTES)
     values = np.random.default_rng(0).uniform(10, 99, (COLUMNS, rows)).round(4)
     times = np.datetime64("2020-01-01", "s") + 60 * np.arange(rows)
-    return write_csv(
-        {"time": times} | {f"v{n}": v for n, v in enumerate(values)}, folder / f"{megabytes}.csv"
-    )
+    return write_csv({"time": times} | {f"v{n}": v for n, v in enumerate(values)}, folder / f"{megabytes}.csv")
 
 
 def long_file(folder: Path, ids: int) -> Path:
@@ -86,9 +84,7 @@ def main(megabytes: float) -> None:
     print(f"  ten times the ids: {many[0] / few[0]:.1f} times the time")
     recent = pd.DataFrame(np.random.default_rng(0).random((600, COLUMNS)), pd.date_range("2024", periods=600))
     pinned = read(recent).options
-    print(
-        f"600 rows again, with pinned options: {best_seconds(lambda: read(recent, pinned), 200) * 1e3:.2f} ms"
-    )
+    print(f"600 rows again, with pinned options: {best_seconds(lambda: read(recent, pinned), 200) * 1e3:.2f} ms")
 
 
 if __name__ == "__main__":

@@ -23,12 +23,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `polycast --help` does not wait for pandas.
-_LAZY = {
-    "Forecaster": "api.forecaster",
-    "load": "api.forecaster",
-    "backtest": "api.backtest",
-    "score": "api.hindsight",
-}
+_LAZY = {"Forecaster": "api.forecaster", "load": "api.forecaster", "backtest": "api.backtest", "score": "api.hindsight"}
 
 
 def __getattr__(name: str) -> Any:

@@ -36,9 +36,7 @@ def write_model(state: State, path: PathLike) -> None:
 def read_model(path: PathLike) -> State:
     try:
         if Path(path).stat().st_size > limits.MODEL_FILE_BYTES:
-            raise FileError(
-                f"{path} is larger than a model file may be ({limits.MODEL_FILE_BYTES >> 30} GB)."
-            )
+            raise FileError(f"{path} is larger than a model file may be ({limits.MODEL_FILE_BYTES >> 30} GB).")
         with Path(path).open("rb") as file:
             opening = file.read(9)
         with safe_open(path, "numpy") as file:
@@ -70,9 +68,7 @@ def _what_it_is(opening: bytes) -> str:
         return "is cut short or damaged. Copy or save the model again."
     if opening.startswith((b"\x80", b"PK")):
         return "is a pickle or a zip archive, not a Polycast model. Polycast never loads pickles, as they can run code."
-    return (
-        f"is {'not a Polycast model' if opening else 'empty'}. Make one with `polycast forecast --save FILE`."
-    )
+    return f"is {'not a Polycast model' if opening else 'empty'}. Make one with `polycast forecast --save FILE`."
 
 
 def _checksum(text: str, arrays: dict[str, np.ndarray]) -> str:

@@ -33,13 +33,8 @@ def folder(tmp_path, monkeypatch):
     shutil.copytree(HERE / "models", tmp_path, dirs_exist_ok=True)
     steps = np.arange(600)
     noise = np.random.default_rng(0).normal(0, 0.3, (2, len(steps)))
-    waves = {
-        "a": 5 + np.sin(2 * np.pi * steps / 7) + noise[0],
-        "b": np.cos(2 * np.pi * steps / 30) + noise[1],
-    }
-    pd.DataFrame({"date": pd.date_range("2020-01-01", periods=len(steps)), **waves}).to_csv(
-        "waves.csv", index=False
-    )
+    waves = {"a": 5 + np.sin(2 * np.pi * steps / 7) + noise[0], "b": np.cos(2 * np.pi * steps / 30) + noise[1]}
+    pd.DataFrame({"date": pd.date_range("2020-01-01", periods=len(steps)), **waves}).to_csv("waves.csv", index=False)
     return tmp_path
 
 

@@ -10,9 +10,7 @@ def failed(out):
     return set(re.findall(r"^(.*?)  +failed", out, re.MULTILINE))
 
 
-@pytest.mark.parametrize(
-    "model", ["ridge", "duet", "informer", "autoformer", "library/models/Mixer.py:Model"]
-)
+@pytest.mark.parametrize("model", ["ridge", "duet", "informer", "autoformer", "library/models/Mixer.py:Model"])
 def test_an_honest_model_passes(polycast, model):
     brief = [] if model == "ridge" else ["--set", "max_steps=3", "d_model=16"]
     outcome = polycast("audit", model, "waves.csv", "--horizon", 6, "--lookback", 24, *brief)

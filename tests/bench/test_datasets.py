@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from polycast import DataError, SettingError
-from polycast.bench import datasets
+from polycast.data import public
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def requests(folder, monkeypatch):
     content = Path("waves.csv").read_bytes()
     for name in ("ETTh1", "ETTh2"):
         Path(f"{name}.csv").write_bytes(content)
-    monkeypatch.setitem(datasets.SHA256, "ETTh2", hashlib.sha256(content).hexdigest())
+    monkeypatch.setitem(public.SHA256, "ETTh2", hashlib.sha256(content).hexdigest())
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         monkeypatch.setenv("POLYCAST_DATA_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("POLYCAST_DATA", str(folder / "cache"))
@@ -43,24 +43,24 @@ def test_a_name_is_downloaded_once_for_a_grid_and_for_tfb(requests, polycast, gr
 @pytest.mark.parametrize(("name", "cause"), [("ETTh1", "by its hash"), ("ETTm1", "404")])
 def test_a_wrong_or_absent_file_is_refused_and_not_kept(requests, name, cause):
     with pytest.raises(DataError, match=cause):
-        datasets.locate(name)
+        public.locate(name)
     assert not list(Path("cache").iterdir())
 
 
 def test_nothing_else_is_downloaded(requests):
     Path("ETTm2").touch()
     names = ["ETTm2", "ETTm1.csv", "demo", "-", "absent"]
-    assert list(map(datasets.locate, names)) == names and not requests
+    assert list(map(public.locate, names)) == names and not requests
 
 
 def test_the_hashes_are_those_of_the_published_files(public_data):
-    assert hashlib.sha256((public_data / "ETTh1.csv").read_bytes()).hexdigest() == datasets.SHA256["ETTh1"]
+    assert hashlib.sha256((public_data / "ETTh1.csv").read_bytes()).hexdigest() == public.SHA256["ETTh1"]
 
 
 def test_a_missing_extra_gives_its_install_line(polycast, grid, monkeypatch):
     for module in ("pooch", "optuna", "distributed"):
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(SettingError, match=r"\[datasets\]"):
-        datasets.locate("ETTh1")
+        public.locate("ETTh1")
     assert "[tune]" in polycast("bench", grid('models = "ridge"\ntune = { trials = 2 }')).err
     assert "[cluster]" in polycast("bench", grid('models = "naive"'), "--cluster", "127.0.0.1:1").err

@@ -77,18 +77,14 @@ def test_settings_are_chosen_on_validation_rows(polycast, grid, scores):
 def test_tuning_ignores_test_rows_and_resumes(polycast, grid, scores):
     pytest.importorskip("optuna")
     text = 'models = ["plain.py:Tunable", "plain.py:Mean"]\nseeds = [0, 1]\n[tune]\ntrials = 8'
-    text = text.replace(
-        '"plain.py:Mean"', '{ name = "plain.py:Mean", space = { shrink = { low = 0.1, high = 2.0 } } }'
-    )
+    text = text.replace('"plain.py:Mean"', '{ name = "plain.py:Mean", space = { shrink = { low = 0.1, high = 2.0 } } }')
     assert "22 to run" in polycast("bench", grid(text), "--dry-run").err
     assert polycast("bench", "grid.toml").status == 0
     whole, trials = scores(), [result for result in results() if result.job.scored_on == "validation"]
     assert sorted(trial.job.model for trial in trials) == ["mean"] * 8 + ["tunable"] * 8
     assert not any(trial.metrics for trial in trials)
     best = min((t for t in trials if t.job.model == "tunable"), key=lambda t: t.validation["mse_norm"])
-    assert (
-        whole.settings["tunable"] == f"lookback={best.job.task.lookback} shrink={best.job.settings['shrink']}"
-    )
+    assert whole.settings["tunable"] == f"lookback={best.job.task.lookback} shrink={best.job.settings['shrink']}"
 
     for trial in trials[:3]:
         Path(f"grid.results/jobs/{trial.job.key}.json").unlink()
@@ -129,16 +125,12 @@ def test_every_model_has_a_search_space_that_it_accepts(polycast, grid):
 def test_the_fixed_protocol_fits_each_series_of_a_group_by_itself(polycast, grid, scores):
     random = np.random.default_rng(0)
     table = pd.concat(
-        pd.DataFrame(
-            {"id": f"s{n}", "kind": "xy"[n % 2], "step": range(40 + n), "y": random.normal(9, 1, 40 + n)}
-        )
+        pd.DataFrame({"id": f"s{n}", "kind": "xy"[n % 2], "step": range(40 + n), "y": random.normal(9, 1, 40 + n)})
         for n in range(6)
     )
     table.to_csv("many.csv", index=False)
     data = 'data = [{ path = "many.csv", where = { kind = "y" }, horizons = 4, season = 2 }]'
-    polycast(
-        "bench", grid(f'{data}\nmodels = ["ridge"]\nprotocol = "tfb"\nstrategy = "fixed"\nmetric = "mase"')
-    )
+    polycast("bench", grid(f'{data}\nmodels = ["ridge"]\nprotocol = "tfb"\nstrategy = "fixed"\nmetric = "mase"'))
     alone = [
         api.backtest(series[["step", "y"]], "ridge", 4, protocol="tfb", strategy="fixed", season=2)[0]
         for _, series in table[table.kind == "y"].groupby("id")
@@ -182,10 +174,7 @@ def test_the_worked_example_runs_in_small(polycast, grid, scores):
         ('models = ["ridge", "ridge"]', "Give one of them a label"),
         ('models = [{ name = "ridge", label = "seasonal_naive" }]', "Give one of them a label"),
         ('models = [{ name = "ridge", space = { profile = [1] } }]', "no [tune]"),
-        (
-            'models = [{ name = "ridge", space = { profile = [0] } }]\ntune = { trials = 2 }',
-            "search space of ridge",
-        ),
+        ('models = [{ name = "ridge", space = { profile = [0] } }]\ntune = { trials = 2 }', "search space of ridge"),
         ('models = "naive"\nhorizons = [0]', "horizons[0]"),
         ('models = "naive"\nhorizons = []', "has no horizon"),
         ('models = "naive"\nseeds = [-1]', "seeds[0]"),
@@ -194,10 +183,7 @@ def test_the_worked_example_runs_in_small(polycast, grid, scores):
         ('models = "naive"\ndata = "absent.csv"', "absent.csv: No such file"),
         ('models = "naive"\ndata = { path = "waves.csv", seasn = 7 }', "Did you mean 'season'"),
         ('models = "naive"\ndata = { path = "waves.csv", where = { c = 1 } }', "no column 'c'"),
-        (
-            f'models = "ridge"\nseeds = {list(range(999))}\n[settings]\npenalty = {list(range(1, 999))}',
-            "limit is",
-        ),
+        (f'models = "ridge"\nseeds = {list(range(999))}\n[settings]\npenalty = {list(range(1, 999))}', "limit is"),
     ],
     ids=lambda value: value[:40],
 )

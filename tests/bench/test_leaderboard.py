@@ -14,9 +14,7 @@ HOSTILE = "=<script>|a_b & \\input{x} 5% [l](u)\x1b[2J\n"
 
 def overlapping(random, windows, overlap):
     """Losses of windows that each average `overlap` rows."""
-    return np.convolve(random.exponential(size=windows + overlap - 1), np.ones(overlap) / overlap, "valid")[
-        None
-    ]
+    return np.convolve(random.exponential(size=windows + overlap - 1), np.ones(overlap) / overlap, "valid")[None]
 
 
 @pytest.mark.parametrize(("windows", "overlap"), [(171, 24), (2785, 96), (300, 1)])
@@ -42,10 +40,7 @@ def test_too_few_windows_give_no_test_and_no_bounds():
 def test_skill_bounds_mostly_hold_the_truth(monkeypatch):
     monkeypatch.setattr(statistics, "RESAMPLES", 100)
     random = np.random.default_rng(0)
-    found = [
-        statistics.skill(0.7 * overlapping(random, 400, 24), overlapping(random, 400, 24), 24)
-        for _ in range(200)
-    ]
+    found = [statistics.skill(0.7 * overlapping(random, 400, 24), overlapping(random, 400, 24), 24) for _ in range(200)]
     assert 0.9 <= np.mean([low < 0.3 < high for _, low, high in found]) < 0.99
 
 
@@ -65,9 +60,7 @@ def rewrite(store, change):
 
 def test_users_text_stays_text_in_every_format(polycast, store):
     rewrite(store, lambda rows: [replace(row, data=HOSTILE, model=HOSTILE + row.model) for row in rows])
-    text = {
-        name: polycast("leaderboard", "store", "--format", name).out for name in ("html", "latex", "markdown")
-    }
+    text = {name: polycast("leaderboard", "store", "--format", name).out for name in ("html", "latex", "markdown")}
     text["terminal"] = polycast("leaderboard", "store").out
     assert not any("\x1b" in each for each in text.values())
     assert "<script>" not in text["html"] and "=&lt;script&gt;|a_b &amp;" in text["html"]
@@ -90,9 +83,7 @@ def test_a_model_that_failed_anywhere_has_no_overall_rank(polycast, store):
 
 def test_pairs_and_other_metrics(polycast, store, scores):
     assert "every pair" in polycast("leaderboard", "store", "--pairs").out
-    assert (
-        polycast("leaderboard", "store", "--pairs", "--format", "csv").out.count("seasonal_naive,mean") == 1
-    )
+    assert polycast("leaderboard", "store", "--pairs", "--format", "csv").out.count("seasonal_naive,mean") == 1
     assert scores("store", "--metric", "mase")["mean"]["mean"] != scores("store")["mean"]["mean"]
     assert "Did you mean 'mase'" in polycast("leaderboard", "store", "--metric", "masee").err
     assert "End it with" in polycast("leaderboard", "store", "--out", "board.pdf").err

@@ -29,8 +29,6 @@ def test_adding_a_model(polycast):
 
 def test_the_tuning_example(polycast, grid, scores):
     pytest.importorskip("optuna")
-    text = blocks("benchmarking.md", "toml")[2].replace(
-        "trials = 20", "trials = 2\n[settings]\nmax_steps = 5"
-    )
+    text = blocks("benchmarking.md", "toml")[2].replace("trials = 20", "trials = 2\n[settings]\nmax_steps = 5")
     assert polycast("bench", grid(text)).status == 0
     assert "lr=" in scores().settings["dlinear"]

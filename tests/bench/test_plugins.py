@@ -26,9 +26,7 @@ def test_a_plain_module_learns_from_its_file_or_as_a_class():
 
 def test_a_library_network_runs_unchanged_with_the_settings_that_it_reads():
     def score(**settings):
-        return api.backtest("waves.csv", MIXER, 6, lookback=14, max_steps=100, lr=0.01, settings=settings)[
-            "mixer"
-        ]
+        return api.backtest("waves.csv", MIXER, 6, lookback=14, max_steps=100, lr=0.01, settings=settings)["mixer"]
 
     usual = score()
     assert usual.metrics["mse_norm"] < 0.6
@@ -46,9 +44,7 @@ def test_two_forks_each_get_their_own_layers():
     shutil.copytree("library", "fork")
     embed = Path("fork/layers/Embed.py")
     embed.write_text(embed.read_text().replace('"gain"', '"boost"'))
-    fields = [
-        catalog.lookup(name)[1].Config.__struct_fields__ for name in (MIXER, "fork/models/Mixer.py:Model")
-    ]
+    fields = [catalog.lookup(name)[1].Config.__struct_fields__ for name in (MIXER, "fork/models/Mixer.py:Model")]
     assert [("gain" in each, "boost" in each) for each in fields] == [(True, False), (False, True)]
 
 
@@ -67,9 +63,7 @@ def test_a_network_that_draws_from_numpy_as_it_is_built_loads_the_same():
 
 
 def test_a_saved_model_needs_its_class_given(polycast):
-    made = polycast(
-        "forecast", "waves.csv", "--horizon", 3, "--model", "plain.py:Mean", "--save", "m.polycast"
-    )
+    made = polycast("forecast", "waves.csv", "--horizon", 3, "--model", "plain.py:Mean", "--save", "m.polycast")
     refused = polycast("predict", "m.polycast", "waves.csv")
     assert refused.status == 2 and "'mean'" in refused.err and "--model FILE.py:CLASS" in refused.err
     assert polycast("predict", "m.polycast", "waves.csv", "--model", "plain.py:Mean").out == made.out

@@ -13,27 +13,19 @@ from polycast.bench.tfb.script import Script
 
 MANUAL = Path(__file__).parents[2] / "docs" / "benchmarking.md"
 DATA = Path("dataset/forecasting")
-ROLLING = (
-    "--config-path rolling_forecast_config.json --data-name-list ILI.csv --strategy-args '{\"horizon\": 6}'"
-)
+ROLLING = "--config-path rolling_forecast_config.json --data-name-list ILI.csv --strategy-args '{\"horizon\": 6}'"
 
 
 @pytest.fixture(autouse=True)
 def data_folder(folder):
     """Made-up data in TFB's layout."""
     DATA.mkdir(parents=True)
-    stacked = pd.read_csv("waves.csv").melt("date", var_name="cols", value_name="data")[
-        ["date", "data", "cols"]
-    ]
+    stacked = pd.read_csv("waves.csv").melt("date", var_name="cols", value_name="data")[["date", "data", "cols"]]
     stacked.to_csv(DATA / "ILI.csv", index=False)
     for number, name in enumerate(("one", "two", "weekly")):
         stacked[100 * number :][:60].assign(date=range(1, 61)).to_csv(DATA / f"{name}.csv", index=False)
     meta = ["file_name,freq,if_univariate,size,length", "ILI.csv,daily,FALSE,large,600"]
-    meta += [
-        "one.csv,monthly,TRUE,small,60",
-        "two.csv,monthly,TRUE,small,60",
-        "weekly.csv,weekly,TRUE,small,60",
-    ]
+    meta += ["one.csv,monthly,TRUE,small,60", "two.csv,monthly,TRUE,small,60", "weekly.csv,weekly,TRUE,small,60"]
     (DATA / "FORECAST_META.csv").write_text("\n".join(meta))
 
 
@@ -53,25 +45,14 @@ def written(pattern):
 
 def test_the_manuals_command_line_gives_the_presets_score_in_tfbs_files(tfb):
     (DATA / "FORECAST_META.csv").unlink()
-    outcome = tfb(
-        re.search(r"^polycast tfb ((?:.*\\\n)+.*)", MANUAL.read_text(), re.M)[1].replace("\\\n", "")
-    )
+    outcome = tfb(re.search(r"^polycast tfb ((?:.*\\\n)+.*)", MANUAL.read_text(), re.M)[1].replace("\\\n", ""))
     assert outcome.status == 0 and "no GPU here" in outcome.err
     expected = api.backtest(DATA / "ILI.csv", "dlinear", 24, protocol="tfb", preset="tfb")[0].metrics
 
     (row,) = written("ILI/DLinear/DLinear.*.csv.tar.gz").to_dict("records")
     assert list(row)[:3] == ["model_name", "strategy_args", "model_params"]
-    assert list(row)[-6:] == [
-        "file_name",
-        "fit_time",
-        "inference_time",
-        "actual_data",
-        "inference_data",
-        "log_info",
-    ]
-    assert [row[name] for name in ("mse_norm", "mase")] == pytest.approx(
-        [expected["mse_norm"], expected["mase"]], 1e-3
-    )
+    assert list(row)[-6:] == ["file_name", "fit_time", "inference_time", "actual_data", "inference_data", "log_info"]
+    assert [row[name] for name in ("mse_norm", "mase")] == pytest.approx([expected["mse_norm"], expected["mase"]], 1e-3)
     report = written("ILI/DLinear/test_report.*.csv")
     assert list(report) == ["strategy_args", "metric_name", f"DLinear;{row['model_params']}"]
     assert len(report) == 7 and report.set_index("metric_name").iloc[:, 1]["mse_norm"] == row["mse_norm"]
@@ -86,10 +67,7 @@ def test_a_fixed_config_picks_files_by_the_meta_file_and_fills_in_no_failure(tfb
     mase = np.abs(values[-18:] - values[-19]).mean() / np.abs(values[12:-18] - values[:-30]).mean()
     assert rows["mase;seasonality:12"][0] == pytest.approx(mase, rel=1e-5)
     assert report["naive;{}"]["mae"] == rows.mae.max()
-    assert (
-        set(report["raises;{}"]) == {"failed"}
-        and written("raises.*.gz").log_info.str.contains("no luck").all()
-    )
+    assert set(report["raises;{}"]) == {"failed"} and written("raises.*.gz").log_info.str.contains("no luck").all()
 
 
 def test_a_users_config_with_maps_target_channels_and_saved_forecasts(tfb):
@@ -120,9 +98,7 @@ def test_models_pair_up_with_their_settings_over_tfbs_defaults():
         {"task_name": "long_term_forecast", "pred_len": 7},
         {"d_model": 8, "seq_len": 30, "norm": False},
     ]
-    found = script(
-        f"{ROLLING} --model-name {names} --model-hyper-params {shlex.join(map(json.dumps, params))}"
-    )
+    found = script(f"{ROLLING} --model-name {names} --model-hyper-params {shlex.join(map(json.dumps, params))}")
     duet, informer, dlinear, mixer = (entry.variants[""][0] for _, (entry,) in found.runs)
     assert duet.settings.items() >= {"loss": "MAE", "CI": False, "lr": 0.02, "num_epochs": 100}.items()
     assert informer.settings.items() >= {"normalize": False, "d_model": 512, "lradj": "type1"}.items()

@@ -44,11 +44,7 @@ def ended(process):
 def test_a_killed_run_resumes_and_repeats_no_finished_job(undisturbed, polycast, scores, fits, start, until):
     for stop, begun in ((signal.SIGKILL, 3), (signal.SIGINT, 4)):
         run = start("polycast", "bench", "grid.toml", *ONE_WORKER, preexec_fn=hear_ctrl_c)
-        until(
-            lambda begun=begun: (
-                len(fits()) == begun and len(list(Path().glob("grid.results/jobs/*.json"))) == 2
-            )
-        )
+        until(lambda begun=begun: len(fits()) == begun and len(list(Path().glob("grid.results/jobs/*.json"))) == 2)
         run.send_signal(stop)
         run.wait(60)
         until(lambda: ended(fits()[-1][1]))
@@ -93,9 +89,7 @@ def test_dask_gives_the_same_scores_with_no_shared_files_and_a_worker_killed(
     workers = [start("dask", "worker", address, *one_thread, *LOOPBACK, cwd=elsewhere) for _ in range(2)]
     until(lambda: {parent for seed, _, parent in fits() if seed >= 3} == {worker.pid for worker in workers})
     everyone = [psutil.Process(each.pid) for each in (scheduler, run, *workers)]
-    listening = [
-        link.laddr.ip for each in everyone for link in each.net_connections() if link.status == "LISTEN"
-    ]
+    listening = [link.laddr.ip for each in everyone for link in each.net_connections() if link.status == "LISTEN"]
     assert set(listening) == {"127.0.0.1"}
 
     lost = next(process for seed, process, parent in fits() if seed >= 3 and parent == workers[0].pid)
@@ -122,9 +116,7 @@ def test_a_lasting_worker_does_not_run_old_code_under_a_new_key(grid):
     def score():
         entry, _ = expand(read_grid(Path(grid('models = "plain.py:Mean"'))), Path())
         ((job,),) = entry.variants.values()
-        return worker.run(Order(job, entry.entrant.code), lambda: pickle.dumps(entry.cell.panel)).metrics[
-            "mae"
-        ]
+        return worker.run(Order(job, entry.entrant.code), lambda: pickle.dumps(entry.cell.panel)).metrics["mae"]
 
     worker = Worker()
     before = score()
@@ -151,6 +143,4 @@ def test_a_bad_cluster_address_gets_one_line(polycast, grid):
 )
 def test_cores_and_gpus_are_shared_out(jobs, workers, gpus, shares):
     pool = LocalPool(lambda order: None, jobs, workers, None, gpus, cores=8)
-    assert [
-        (w.environment["OMP_NUM_THREADS"], w.environment["CUDA_VISIBLE_DEVICES"]) for w in pool.workers
-    ] == shares
+    assert [(w.environment["OMP_NUM_THREADS"], w.environment["CUDA_VISIBLE_DEVICES"]) for w in pool.workers] == shares

@@ -59,9 +59,7 @@ def test_text_among_numbers_names_its_row_and_column(read_text, row):
     assert np.isnan(read_text(column(cells), missing="broken").panel.values[0, row])
 
 
-@pytest.mark.parametrize(
-    ("marker", "times"), [(-9999, 1), (-999.9, 1), (-200, 5), (-99, 5), (9999, 1), (999.9, 3)]
-)
+@pytest.mark.parametrize(("marker", "times"), [(-9999, 1), (-999.9, 1), (-200, 5), (-99, 5), (9999, 1), (999.9, 3)])
 def test_a_marker_is_missing_and_reported(read_with, marker, times):
     series = pd.Series(NOISE, DAYS, copy=True)
     series.iloc[10 : 10 + times] = marker
@@ -72,19 +70,14 @@ def test_a_marker_is_missing_and_reported(read_with, marker, times):
 
 
 @pytest.mark.parametrize(
-    "values",
-    [[-200, *NOISE], [-999, *(NOISE - 20) * 150], [999, 999, *NOISE * 30], [0, 999] * 9, [-100, 0, 100] * 9],
+    "values", [[-200, *NOISE], [-999, *(NOISE - 20) * 150], [999, 999, *NOISE * 30], [0, 999] * 9, [-100, 0, 100] * 9]
 )
 def test_a_real_value_is_not_a_marker(read_with, values):
     assert read_with(np.array(values)).panel.values[0].tolist() == list(values)
 
 
 def test_a_marker_can_be_given(read_text):
-    assert np.isnan(read_text(column([4, -1, 5]), missing=-1).panel.values[0]).tolist() == [
-        False,
-        True,
-        False,
-    ]
+    assert np.isnan(read_text(column([4, -1, 5]), missing=-1).panel.values[0]).tolist() == [False, True, False]
 
 
 def test_counters_codes_and_text_are_not_targets(read_with):
@@ -163,9 +156,7 @@ def test_an_id_with_no_values_is_left_out(read_with):
     assert read_with(frame).panel.ids.tolist() == ["north", "west"]
 
 
-@pytest.mark.parametrize(
-    "options", [{"frequency": "h"}, {"season": 0}, {"aggregate": "avg"}, {"separator": "ab"}]
-)
+@pytest.mark.parametrize("options", [{"frequency": "h"}, {"season": 0}, {"aggregate": "avg"}, {"separator": "ab"}])
 def test_a_bad_option_is_named(read_with, options):
     with pytest.raises(SettingError, match=next(iter(options))):
         read_with("demo", **options)

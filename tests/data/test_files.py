@@ -14,11 +14,7 @@ from polycast.core.errors import DataError
 from polycast.data.read import read
 
 FRAME = pd.DataFrame(
-    {
-        "date": pd.date_range("2024-01-20", periods=15),
-        "Größe": np.arange(15) * 1.25 - 3,
-        "b": np.arange(15) ** 2,
-    }
+    {"date": pd.date_range("2024-01-20", periods=15), "Größe": np.arange(15) * 1.25 - 3, "b": np.arange(15) ** 2}
 )
 TEXT = FRAME.to_csv(index=False, lineterminator="\n")
 HEADER, BODY = TEXT.split("\n", 1)
@@ -70,9 +66,7 @@ SAME_TABLE = {
     "JSON records": FRAME.to_json(orient="records", date_format="iso"),
     "JSON split": FRAME.to_json(orient="split", date_format="iso"),
     "JSON wrapped": f'{{"ok": true, "rows": {FRAME.to_json(orient="records", date_format="iso")}}}',
-    "TFB": FRAME.melt("date", var_name="cols", value_name="data")[["date", "data", "cols"]].to_csv(
-        index=False
-    ),
+    "TFB": FRAME.melt("date", var_name="cols", value_name="data")[["date", "data", "cols"]].to_csv(index=False),
 }
 
 
@@ -89,13 +83,9 @@ def test_one_table_in_many_forms(read_text, form):
         FRAME.astype({"date": str, "b": object}),
         FRAME.convert_dtypes(),
         FRAME.assign(date=FRAME.date.dt.date, b=FRAME.b.astype("category")),
-        FRAME.assign(odd=pd.Series(["\udc80"] * 15, dtype=object), lists=[[1]] * 15).set_axis(
-            np.arange(15) / 2
-        ),
+        FRAME.assign(odd=pd.Series(["\udc80"] * 15, dtype=object), lists=[[1]] * 15).set_axis(np.arange(15) / 2),
         pa.table(FRAME),
-        pl.from_pandas(FRAME).with_columns(
-            pl.col("date").cast(pl.Date), note=pl.lit("x").cast(pl.Categorical)
-        ),
+        pl.from_pandas(FRAME).with_columns(pl.col("date").cast(pl.Date), note=pl.lit("x").cast(pl.Categorical)),
         pl.from_pandas(FRAME).with_columns(pl.col("date").cast(pl.Date).cast(pl.String)).lazy(),
     ],
 )
@@ -160,9 +150,7 @@ def test_columns_named_by_numbers(read_text, names):
 
 def test_overrides_for_the_form_of_a_file(read_text):
     assert read_text("7 9\n1 2\n3 4\n", separator=" ", header=1).panel.schema.targets == ("7", "9")
-    assert read_text("step,šum\n1,2\n2,3\n".encode("iso8859_2"), encoding="iso8859_2").options.target == (
-        "šum",
-    )
+    assert read_text("step,šum\n1,2\n2,3\n".encode("iso8859_2"), encoding="iso8859_2").options.target == ("šum",)
     assert read_text(workbook(A=FRAME, B=FRAME[:5]), sheet="B").panel.values.shape == (2, 5)
     assert read_text(zipped(a=TEXT, b=BODY), sheet="a").panel.fingerprint() == EXPECTED
 
@@ -196,9 +184,7 @@ def test_stacked_variables(read_with):
     assert read_with(FRAME.melt("date")).panel.ids.tolist() == ["Größe", "b"]
 
 
-TSF = (
-    "# about\n@relation r\n@attribute series_name string\n@attribute start date\n@frequency monthly\n@data\n"
-)
+TSF = "# about\n@relation r\n@attribute series_name string\n@attribute start date\n@frequency monthly\n@data\n"
 
 
 def test_tsf(read_text):

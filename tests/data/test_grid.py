@@ -30,17 +30,11 @@ CALENDARS = {
     "three days a week": (pd.bdate_range("2024-01-01", periods=60, freq="C", weekmask="1010100"), 3),
     "opening hours": (opening_hours(), 14),
     "the 15th": (pd.date_range("2020-01-01", periods=60, freq="MS") + pd.Timedelta(days=14), 12),
-    "the 30th": (
-        pd.DatetimeIndex([pd.Timestamp("2020-01-30") + pd.DateOffset(months=n) for n in range(58)]),
-        12,
-    ),
+    "the 30th": (pd.DatetimeIndex([pd.Timestamp("2020-01-30") + pd.DateOffset(months=n) for n in range(58)]), 12),
     "four weeks": (pd.date_range("2024-01-01", periods=60, freq="28D"), 1),
     "half past": (hours(60, "2024-01-01 00:30"), 24),
     "36 hours": (pd.date_range("2024-01-01", periods=60, freq="36h"), 1),
-    "local 6 hours": (
-        pd.date_range("2024-03-15", periods=1000, freq="6h").tz_localize("Europe/Paris")[:920],
-        4,
-    ),
+    "local 6 hours": (pd.date_range("2024-03-15", periods=1000, freq="6h").tz_localize("Europe/Paris")[:920], 4),
     "local days": (pd.date_range("2024-02-20", periods=60, tz="Europe/Paris"), 7),
 }
 

@@ -12,13 +12,7 @@ from polycast.data.read import read
 
 DAYS = pd.date_range("2023-12-01", periods=30)
 SHOP = pd.DataFrame(
-    {
-        "date": DAYS,
-        "y": np.arange(30.0),
-        "heat": 0.5,
-        "price": np.arange(30) + 100.0,
-        "sky": ["sun", "rain", ""] * 10,
-    }
+    {"date": DAYS, "y": np.arange(30.0), "heat": 0.5, "price": np.arange(30) + 100.0, "sky": ["sun", "rain", ""] * 10}
 )
 SHOPS = pd.concat([SHOP.assign(shop=1), SHOP[:-1].assign(shop=2, price=SHOP.price * 2)], ignore_index=True)
 
@@ -67,9 +61,7 @@ def test_rows_after_the_last_target_are_the_future(read_with):
     assert dataset.panel.lengths.tolist() == [26, 26]
     values = known_future(dataset.panel.tail(5), dataset.options, 3)
     assert values.tolist() == [[[126, 127, 128]], [[252, 254, 256]]]
-    with pytest.raises(
-        DataError, match=r"price of id 1, and they are absent for 2023-12-31 to 2024-01-01.*--future"
-    ):
+    with pytest.raises(DataError, match=r"price of id 1, and they are absent for 2023-12-31 to 2024-01-01.*--future"):
         known_future(dataset.panel, dataset.options, 6)
 
 

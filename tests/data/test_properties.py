@@ -11,19 +11,7 @@ from polycast.data.write import WRITERS, write_table
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 
-PIECES = [
-    *'0123456789-/.:, ;\t\n"TZ+Qwé٣',
-    "2024",
-    "01",
-    "13",
-    "Jan",
-    "pm",
-    "1e309",
-    "9999",
-    "date",
-    "NA",
-    "@data",
-]
+PIECES = [*'0123456789-/.:, ;\t\n"TZ+Qwé٣', "2024", "01", "13", "Jan", "pm", "1e309", "9999", "date", "NA", "@data"]
 noise = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
 
 
@@ -69,20 +57,14 @@ def test_a_table_reads_the_same_from_every_format(tmp_path_factory, frame, endin
 
 
 @quick
-@given(
-    st.lists(
-        noise | damaged("31/01/2024 10:00 pm") | damaged("2024-01-31T10:00+01:00"), min_size=1, max_size=4
-    )
-)
+@given(st.lists(noise | damaged("31/01/2024 10:00 pm") | damaged("2024-01-31T10:00+01:00"), min_size=1, max_size=4))
 def test_any_times_are_read_or_refused(cells):
     assert_read_or_refused(pd.DataFrame({"date": cells, "y": 1.0}))
 
 
 @quick
 @given(
-    damaged(
-        "@attribute name string\n@attribute at date\n@frequency daily\n@data\nA:2020-01-01 00-00-00:1,2,3\n"
-    )
+    damaged("@attribute name string\n@attribute at date\n@frequency daily\n@data\nA:2020-01-01 00-00-00:1,2,3\n")
     | damaged("date,id,y\n2024-01-01,a,1.5\n2024-01-02,a,2\n2024-01-01,b,3\n2024-01-02,b,4\n")
 )
 def test_any_damaged_file_is_read_or_refused(tmp_path_factory, text):

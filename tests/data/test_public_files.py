@@ -10,12 +10,7 @@ from polycast.core.errors import DataError
 EVERYDAY = [
     *("AirQualityUCI.csv", "AirQualityUCI.xlsx", "beijing_pm25.csv", "bike_hour.csv", "SeoulBikeData.csv"),
     *("DEOK_hourly.csv", "SPY.csv", "DGS10.csv", "fredmd_2023-10.csv", "airline-passengers.csv"),
-    *(
-        "danish_quarterly.csv",
-        "EURUSDDaily_utf16.csv",
-        "electricity-short-with-ex-vars.csv",
-        "GLB.Ts+dSST.csv",
-    ),
+    *("danish_quarterly.csv", "EURUSDDaily_utf16.csv", "electricity-short-with-ex-vars.csv", "GLB.Ts+dSST.csv"),
     *("ausgrid_weekly.tsf", "Walmart_Store_sales.csv", "Steel_industry_data.csv", "worldbank_fertility.csv"),
 ]
 OPTIONS = {"Steel_industry_data.csv": {"midnight": "end"}}
@@ -29,10 +24,7 @@ def test_everyday_files(public_data, read_with, name):
     panel = read_with(public_data / "everyday" / name, **OPTIONS.get(name, {})).panel
     absent = expected["absent_steps"]
     assert panel.schema.step.freq == expected["freq"]
-    assert (panel.times.min(), panel.times.max()) == (
-        np.datetime64(expected["first"]),
-        np.datetime64(expected["last"]),
-    )
+    assert (panel.times.min(), panel.times.max()) == (np.datetime64(expected["first"]), np.datetime64(expected["last"]))
     assert len(np.unique(panel.times)) == expected["timestamps"] + absent
     assert len(panel.times) == expected["data_rows"] - expected["duplicate_timestamps"] + absent
     missing = np.isnan(panel.values).sum() - absent * len(panel.values) + EMPTY_CELLS_LEFT_OUT.get(name, 0)
@@ -41,9 +33,7 @@ def test_everyday_files(public_data, read_with, name):
         column, _, owner = label.partition("/")
         rows = np.flatnonzero(panel.times == np.datetime64(time))
         (row,) = rows[panel.ids[panel.owners(rows)].astype(str) == owner] if owner else rows
-        assert panel.targets[panel.schema.targets.index(UNNAMED.get(column, column)), row] == pytest.approx(
-            value
-        )
+        assert panel.targets[panel.schema.targets.index(UNNAMED.get(column, column)), row] == pytest.approx(value)
 
 
 @pytest.mark.parametrize(
@@ -73,9 +63,7 @@ def test_benchmark_files_as_they_stand(public_data, read_with, name, shape, freq
 
 
 def test_both_forms_of_ili_agree(public_data, read_with):
-    wide, stacked = (
-        read_with(public_data / "benchmark" / name).panel for name in ("ILI.csv", "ILI-tfb-format.csv")
-    )
+    wide, stacked = (read_with(public_data / "benchmark" / name).panel for name in ("ILI.csv", "ILI-tfb-format.csv"))
     assert wide.schema == stacked.schema
     assert (wide.times == stacked.times).all()
     np.testing.assert_allclose(wide.values, stacked.values, rtol=1e-14)  # the files differ in a last digit

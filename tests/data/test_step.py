@@ -8,18 +8,7 @@ from polycast.core.step import Step
 from polycast.data.steps import parse_step
 
 SEASONS = {"250ms": 345_600, "15min": 96, "h": 24, "6h": 4, "D": 7, "2D": 1, "B": 5, "W-FRI": 52, "2W-MON": 1}
-SEASONS |= {
-    "MS": 12,
-    "ME": 12,
-    "BME": 12,
-    "BMS": 12,
-    "6MS": 2,
-    "QS": 4,
-    "QS-FEB": 4,
-    "QE": 4,
-    "YS": 1,
-    "YE-JUN": 1,
-}
+SEASONS |= {"MS": 12, "ME": 12, "BME": 12, "BMS": 12, "6MS": 2, "QS": 4, "QS-FEB": 4, "QE": 4, "YS": 1, "YE-JUN": 1}
 
 
 def utc(index):
@@ -71,15 +60,7 @@ def test_a_step_survives_json():
 
 @pytest.mark.parametrize(
     ("text", "freq"),
-    {
-        "H": "h",
-        "1h": "h",
-        "15T": "15min",
-        "5 minutes": "5min",
-        "daily": "D",
-        "w-mon": "W-MON",
-        "M": "MS",
-    }.items(),
+    {"H": "h", "1h": "h", "15T": "15min", "5 minutes": "5min", "daily": "D", "w-mon": "W-MON", "M": "MS"}.items(),
 )
 def test_common_spellings_of_a_step(text, freq):
     assert parse_step(text).freq == freq

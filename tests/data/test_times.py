@@ -22,10 +22,7 @@ def assert_times(dataset, index):
 @pytest.mark.parametrize(
     ("index", "pattern"),
     [(DAYS, pattern) for pattern in ("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%m/%d/%y", "%y-%m-%d", "%Y/%m/%d")]
-    + [
-        (DAYS, pattern)
-        for pattern in ("%Y%m%d", "%d %b %Y", '"%A, %B %d, %Y"', "%d-%b-%y", "%d%b%Y", "%Y年%m月%d日")
-    ]
+    + [(DAYS, pattern) for pattern in ("%Y%m%d", "%d %b %Y", '"%A, %B %d, %Y"', "%d-%b-%y", "%d%b%Y", "%Y年%m月%d日")]
     + [(HOURS, pattern) for pattern in ("%Y-%m-%dT%H:%M:%S.000", "%m/%d/%Y %I:%M %p", "%d.%m.%Y %H.%M.%S")]
     + [(HOURS, pattern) for pattern in ("%Y%m%d%H", "%Y%m%dT%H%M%S", "%Y%m%d%H%M", "%a %b %d %H:%M:%S %Y")]
     + [(HOURS, pattern) for pattern in ("%d.%m.%Y %H:%M - %d.%m.%Y %H:59", "%Y-%m-%d %H", "%d %b %Y %I%p")]
@@ -37,9 +34,7 @@ def test_written_times(read_text, index, pattern):
 
 @pytest.mark.parametrize("pattern", ["{0}Q{1}", "{0}-Q{1}", "Q{1} {0}", "{0} q{1}"])
 def test_quarters(read_text, pattern):
-    assert_times(
-        read_text(lines("period,y", [pattern.format(t.year, t.quarter) for t in QUARTERS])), QUARTERS
-    )
+    assert_times(read_text(lines("period,y", [pattern.format(t.year, t.quarter) for t in QUARTERS])), QUARTERS)
 
 
 def test_iso_weeks(read_text):
@@ -109,9 +104,7 @@ def test_long_runs_of_step_numbers_are_not_dates(read_with):
 
 def test_hour_24_is_the_next_midnight(read_text):
     cells = [f"2024-05-0{day},{hour}" for day in (1, 2) for hour in range(1, 25)]
-    assert_times(
-        read_text(lines("date,hour,y", cells)), pd.date_range("2024-05-01 01:00", periods=48, freq="h")
-    )
+    assert_times(read_text(lines("date,hour,y", cells)), pd.date_range("2024-05-01 01:00", periods=48, freq="h"))
 
 
 def test_parts_with_odd_names_are_given_in_turn(read_text):

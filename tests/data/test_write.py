@@ -8,20 +8,7 @@ from polycast.core.errors import FileError
 from polycast.data.read import read_frame
 from polycast.data.write import WRITERS, check_format, write_csv, write_table
 
-NAMES = [
-    "=1+1",
-    "+cmd",
-    "-x",
-    "@SUM(A1)",
-    "{=A1}",
-    "'=quoted",
-    "007",
-    "NA",
-    "-5",
-    "http://a.b",
-    'a,"b"',
-    "é\n<b>",
-]
+NAMES = ["=1+1", "+cmd", "-x", "@SUM(A1)", "{=A1}", "'=quoted", "007", "NA", "-5", "http://a.b", 'a,"b"', "é\n<b>"]
 FORECAST = pd.DataFrame(
     {
         "id": NAMES,
@@ -45,17 +32,7 @@ def test_no_text_in_csv_starts_a_formula():
     write_csv(FORECAST.rename(columns={"series": "=A1"}).astype({"id": "category"}), stream)
     cells = pd.read_csv(io.StringIO(stream.getvalue()), dtype=str, keep_default_na=False)
     assert cells.columns[2] == "'=A1"
-    assert cells.id[:9].tolist() == [
-        "'=1+1",
-        "'+cmd",
-        "'-x",
-        "'@SUM(A1)",
-        "{=A1}",
-        "''=quoted",
-        "007",
-        "NA",
-        "-5",
-    ]
+    assert cells.id[:9].tolist() == ["'=1+1", "'+cmd", "'-x", "'@SUM(A1)", "{=A1}", "''=quoted", "007", "NA", "-5"]
     assert cells.forecast[0] == "-1.5"
 
 

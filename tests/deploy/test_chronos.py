@@ -61,9 +61,7 @@ def fitted(tiny, make_table):
     def fit(horizon=12, **settings):
         panel = read(make_table(), ReadOptions.parse(ROLES)).panel
         windows = Windows(panel, Scaling.fit(panel))
-        model = catalog.create(
-            "chronos2", Task(horizon), Runtime(device="cpu"), {"weights": str(tiny), **settings}
-        )
+        model = catalog.create("chronos2", Task(horizon), Runtime(device="cpu"), {"weights": str(tiny), **settings})
         model.fit(Training(windows, panel.ends))
         return model, windows.batch(np.array([21, 200, 300]), model.lookback, horizon)
 

@@ -28,9 +28,7 @@ def test_an_update_learns_a_new_rhythm(cli, table, model):
     before = Path("m.polycast").read_bytes()
 
     def error(line):
-        return np.abs(
-            pd.read_csv(io.StringIO(cli(line).out))["forecast"] - table["load"].to_numpy()[-12:]
-        ).mean()
+        return np.abs(pd.read_csv(io.StringIO(cli(line).out))["forecast"] - table["load"].to_numpy()[-12:]).mean()
 
     stale, updated = (
         error("predict m.polycast new.csv"),
@@ -64,10 +62,7 @@ def test_an_update_keeps_the_ids_that_it_does_not_see(make_table):
     ("change", "phrases"),
     [
         (lambda table: table[::2], ["step has changed", "2h"]),
-        (
-            lambda table: table.assign(time=pd.date_range("2024", periods=900, freq="15min")),
-            ["step has changed"],
-        ),
+        (lambda table: table.assign(time=pd.date_range("2024", periods=900, freq="15min")), ["step has changed"]),
         (lambda table: table.drop(columns="price"), ["no column 'price'"]),
     ],
 )

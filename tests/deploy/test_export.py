@@ -34,9 +34,9 @@ def run_file(tables, ids=None):
 
     def clock(table):
         times = table["time"]
-        return (
-            times.dt.tz_localize(None).to_numpy("M8[us]") if times.dtype.kind == "M" else times.to_numpy()
-        ).astype(np.int64)
+        return (times.dt.tz_localize(None).to_numpy("M8[us]") if times.dtype.kind == "M" else times.to_numpy()).astype(
+            np.int64
+        )
 
     inputs = {
         "history": stacked(lambda table: table[facts["history"]].to_numpy(), np.nan)[:, : facts["lookback"]],
@@ -64,9 +64,7 @@ def assert_agrees(forecaster, tables, ids=None):
 def mix_of(monkeypatch, *members):
     """Make auto an equal mix of exactly these."""
     monkeypatch.setattr("polycast.compose.auto.candidates", lambda *_: list(members))
-    monkeypatch.setattr(
-        "polycast.compose.auto.Auto._weigh", lambda *_: np.full(len(members), 1 / len(members))
-    )
+    monkeypatch.setattr("polycast.compose.auto.Auto._weigh", lambda *_: np.full(len(members), 1 / len(members)))
 
 
 @pytest.mark.parametrize("name", NETWORKS)
@@ -74,9 +72,7 @@ def test_every_network_agrees_with_predict(name, make_table):
     table = make_table(1300 if name == "duet" else 400, zone="Europe/Paris")  # the clocks change within it
     table["load"] += 1e9
     lookback = 720 if name == "duet" else 48
-    forecaster = polycast.Forecaster(
-        name, 12, lookback=lookback, max_steps=5, batch_size=4, profile=24, **ROLES
-    )
+    forecaster = polycast.Forecaster(name, 12, lookback=lookback, max_steps=5, batch_size=4, profile=24, **ROLES)
     export(forecaster.fit(table), "m.onnx")
     assert_agrees(forecaster, [table, table[:-7], table[:280]])
 

@@ -32,7 +32,5 @@ def test_the_examples_run(cli, make_table):
 @pytest.mark.parametrize("name", [name for name in vars(limits) if name.isupper()])
 def test_every_limit_is_stated(name):
     value = getattr(limits, name)
-    stated = (
-        (f"{value >> 30} GiB" if value >> 30 else f"{value >> 20} MiB") if "BYTES" in name else f"{value:,}"
-    )
+    stated = (f"{value >> 30} GiB" if value >> 30 else f"{value >> 20} MiB") if "BYTES" in name else f"{value:,}"
     assert re.search(rf" {stated}(?!,?\d)", PAGE.partition("## Limits")[2])

@@ -8,9 +8,7 @@ import pytest
 from polycast.store import read_model
 
 FORECAST = "forecast data.csv --horizon 48 --model ridge"
-TRAINING = (
-    "forecast data.csv --horizon 6 --model mlp --lookback 24 --device cpu --set num_epochs=4 d_model=16"
-)
+TRAINING = "forecast data.csv --horizon 6 --model mlp --lookback 24 --device cpu --set num_epochs=4 d_model=16"
 
 # The signal arrives when the new content is on disk and has not yet taken the old file's place.
 SIGNAL_WHILE_WRITING = "os.fsync = lambda _: (os.kill(os.getpid(), {0}), __import__('time').sleep(60))"

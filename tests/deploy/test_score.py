@@ -24,8 +24,7 @@ def table(make_table):
 @pytest.fixture
 def shops(make_table):
     parts = [
-        make_table(60, "D", seed=n)[["time", "load"]].assign(shop=shop)
-        for n, shop in enumerate(["007", "=b", "c"])
+        make_table(60, "D", seed=n)[["time", "load"]].assign(shop=shop) for n, shop in enumerate(["007", "=b", "c"])
     ]
     return pd.concat(parts).sort_values("time", kind="stable")
 
@@ -33,9 +32,7 @@ def shops(make_table):
 def test_metrics_match_a_sum_by_hand():
     days = pd.date_range("2024-01-01", periods=4)
     point = 1e9 + np.array([10.0, 10, 10, 10])
-    forecast = pd.DataFrame(
-        {"time": days, "series": "y", "forecast": point, "lo_80": point - 2, "hi_80": point + 2}
-    )
+    forecast = pd.DataFrame({"time": days, "series": "y", "forecast": point, "lo_80": point - 2, "hi_80": point + 2})
     result = score(forecast, pd.DataFrame({"day": days, "y": 1e9 + np.array([9.0, 12, 15, 10])}))
     expected = {"mae": 2, "rmse": 7.5**0.5, "bias": -1.5, "coverage_80": 75, "width_80": 4}
     assert {name: result.metrics[name] for name in expected} == pytest.approx(expected, rel=1e-5)
@@ -53,9 +50,7 @@ def test_metrics_are_those_of_a_backtest(table):
 @pytest.mark.parametrize("ending", WRITERS)
 def test_every_format_scores_alike_across_a_change_of_clocks(cli, make_table, ending):
     table = make_table(280, zone="Europe/Paris")[["time", "load"]]
-    long = pd.concat([table.assign(shop="007"), table.assign(shop="=b", load=table["load"] * 2)]).sort_values(
-        "time"
-    )
+    long = pd.concat([table.assign(shop="007"), table.assign(shop="=b", load=table["load"] * 2)]).sort_values("time")
     forecast = polycast.Forecaster("naive", 24, id="shop").fit(long[:-48]).predict()
     write_table(forecast, f"forecast{ending}")
     long.assign(time=long["time"].dt.tz_convert("UTC")).to_csv("actuals.csv", index=False)
@@ -122,10 +117,7 @@ def test_finer_actuals_can_be_joined(make_table):
     [
         (lambda forecast, table: (forecast, table[:-24]), "none of the forecast's times"),
         (lambda forecast, table: (forecast, table[::4]), "step has changed"),
-        (
-            lambda forecast, table: (forecast, table.set_axis(["time", "a", "b"], axis=1)),
-            "series (load, price)",
-        ),
+        (lambda forecast, table: (forecast, table.set_axis(["time", "a", "b"], axis=1)), "series (load, price)"),
         (lambda forecast, table: (forecast, table[TARGETS]), "step numbers"),
         (lambda forecast, table: (table, forecast), "not a forecast"),
         (lambda forecast, table: (pd.concat([forecast, forecast]), table), "twice"),

@@ -20,12 +20,7 @@ RENAMES = {
     "dlinear": [("^", "maps.")],
     "itransformer": STACK,
     "patchtst": STACK,
-    "duet": [
-        *STACK,
-        ("metric", "mask.metric"),
-        ("router.hidden", "router.clean.0"),
-        ("router.out", "router.clean.2"),
-    ],
+    "duet": [*STACK, ("metric", "mask.metric"), ("router.hidden", "router.clean.0"), ("router.out", "router.clean.2")],
     "informer": [
         (r"encoder\.(\d)", lambda found: f"encoder.{2 * int(found[1])}"),
         (r"distil\.(\d)", lambda found: f"encoder.{2 * int(found[1]) + 1}"),
@@ -54,9 +49,7 @@ def our_weights(name, tensors, network):
         by_feature = weights["head.weight"].unflatten(1, (network.embed.out_features, -1))
         weights["head.weight"] = by_feature.mT.flatten(1)
     if name == "duet":
-        weights["scale"], weights["shift"] = (
-            weights.pop(f"revin.{part}")[:, None] for part in ("weight", "bias")
-        )
+        weights["scale"], weights["shift"] = (weights.pop(f"revin.{part}")[:, None] for part in ("weight", "bias"))
         for part in ("seasonal.weight", "seasonal.bias", "trend.weight", "trend.bias"):
             experts = [weights.pop(f"experts.{number}.{part}") for number in range(network.router.experts)]
             weights[f"experts.{part}"] = torch.cat(experts)
@@ -77,9 +70,7 @@ def test_network_matches(path):
 
     found = {}
     if getattr(network, "encoder", None) is not None:
-        network.encoder.register_forward_hook(
-            lambda _, given, out: found.update(tokens=given[0], encoded=out)
-        )
+        network.encoder.register_forward_hook(lambda _, given, out: found.update(tokens=given[0], encoded=out))
     if name == "informer":
         network.head.register_forward_hook(lambda _, given, out: found.update(decoded=out))
     with torch.no_grad():
@@ -92,9 +83,7 @@ def test_network_matches(path):
         ours, theirs = found[key.removeprefix("step.")], tensors[key]
         # We compute no outputs for calendar tokens, nor for the decoder's label steps.
         theirs = theirs[:, -ours.shape[1] :] if key == "step.decoded" else theirs[:, : ours.shape[1]]
-        torch.testing.assert_close(
-            ours, theirs, atol=tolerance, rtol=0, msg=lambda text, key=key: f"{key}: {text}"
-        )
+        torch.testing.assert_close(ours, theirs, atol=tolerance, rtol=0, msg=lambda text, key=key: f"{key}: {text}")
 
 
 def test_calendar_matches():

@@ -8,9 +8,7 @@ import pytest
 import polycast
 from polycast.report.page import write_report
 
-QUIET = (
-    "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
-)
+QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 PATIENCE_MS = 120_000
 HOSTILE = (
     "</script><img src=x onerror=alert(1)>",
@@ -81,8 +79,6 @@ def hostile():
     outlook = polycast.Forecaster("naive", 4).fit(table).predict().outlook
     score, baseline = outlook.check.scores
     members = [{"model": HOSTILE[1], "weight": 1.0, HOSTILE[0]: HOSTILE[0]}]
-    score = replace(
-        score, model=HOSTILE[1], explanation={"attention": np.eye(3)}, settings={"members": members}
-    )
+    score = replace(score, model=HOSTILE[1], explanation={"attention": np.eye(3)}, settings={"members": members})
     check = replace(outlook.check, scores=(score, baseline))
     return replace(outlook, name=HOSTILE[0], model=HOSTILE[1], notes=HOSTILE, verdict=HOSTILE, check=check)

@@ -76,15 +76,10 @@ def read_actuals(source: Any, options: ReadOptions, issued: Issued) -> Dataset:
 
 def find_series(issued: Issued, panel: Panel) -> tuple[np.ndarray, np.ndarray]:
     """The id's and the target's number in the panel for each series. The id is -1 for an absent one."""
-    ids, targets = (
-        pd.Index([] if panel.ids is None else panel.ids.astype(str)),
-        pd.Index(panel.schema.targets),
-    )
+    ids, targets = (pd.Index([] if panel.ids is None else panel.ids.astype(str)), pd.Index(panel.schema.targets))
     wanted, zeros = issued.series.astype(str), np.zeros(len(issued.series), int)
     one_name = wanted["series"].nunique() == 1
-    by_name = (
-        zeros if one_name and len(targets) == 1 and "id" in wanted else targets.get_indexer(wanted["series"])
-    )
+    by_name = zeros if one_name and len(targets) == 1 and "id" in wanted else targets.get_indexer(wanted["series"])
     if "id" in wanted and panel.ids is not None:
         rows, columns = ids.get_indexer(wanted["id"]), by_name
     elif "id" in wanted and wanted["id"].nunique() == 1:
@@ -102,9 +97,7 @@ def find_rows(issued: Issued, panel: Panel, ids: np.ndarray, notes: list[str]) -
     """The panel's row for each row of the forecast, or -1. `ids` is by series."""
     step, times = panel.schema.step, issued.times
     if step.dated != (times.dtype.kind == "M"):
-        raise DataError(
-            "One of the forecast and the actuals has dates, and the other step numbers. Pass --time."
-        )
+        raise DataError("One of the forecast and the actuals has dates, and the other step numbers. Pass --time.")
     if bool(step.zone) != bool(issued.zone):
         times = step.from_wall(Step("h", issued.zone).wall(times))
         notes.append("Only one of the two tables has a time zone, so they are matched by the local clock.")
@@ -133,9 +126,7 @@ def _levels(frame: pd.DataFrame) -> list[str]:
 
 def _check_columns(frame: pd.DataFrame, values: list[str]) -> None:
     if absent := [name for name in ("time", "series", "forecast") if name not in frame]:
-        raise DataError(
-            f"It is not a forecast, as it has no column {listing(absent)}. The forecast comes first."
-        )
+        raise DataError(f"It is not a forecast, as it has no column {listing(absent)}. The forecast comes first.")
     for name in ("time", *values):
         kinds, noun = ("Mi", "time") if name == "time" else ("fi", "number")
         if frame[name].dtype.kind not in kinds or not np.isfinite(frame[name].values).all():
@@ -143,9 +134,7 @@ def _check_columns(frame: pd.DataFrame, values: list[str]) -> None:
     twice = frame.duplicated([name for name in ("id", "series", "time") if name in frame])
     if twice.any():
         row = frame[twice].iloc[0]
-        raise DataError(
-            f"It forecasts {row['series']} twice for {row['time']}. Score one forecast at a time."
-        )
+        raise DataError(f"It forecasts {row['series']} twice for {row['time']}. Score one forecast at a time.")
 
 
 def _readings(source: Any, options: ReadOptions, issued: Issued) -> Iterator[ReadOptions]:

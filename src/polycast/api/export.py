@@ -63,10 +63,7 @@ def graph_inputs(ahead: Panel, numbers: np.ndarray, model: Bounded) -> dict[str,
     absent, rows = rows < ahead.starts[:, None], rows.clip(ahead.starts[:, None])
     values = np.where(absent[..., None], np.nan, ahead.values.T[rows])
     observed = len(schema.targets + schema.past)
-    inputs = {
-        "history": values[:, :-horizon, :observed],
-        "time": schema.step.wall(ahead.times[rows]).view(np.int64),
-    }
+    inputs = {"history": values[:, :-horizon, :observed], "time": schema.step.wall(ahead.times[rows]).view(np.int64)}
     if schema.known:
         inputs["known"] = values[..., observed:]
     if ahead.ids is not None:

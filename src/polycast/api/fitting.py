@@ -4,6 +4,7 @@ import numpy as np
 
 from polycast.compose.bounded import Bounded
 from polycast.core import catalog
+from polycast.core.errors import plural
 from polycast.core.panel import Panel
 from polycast.core.scaling import Scaling
 from polycast.core.windows import Training, Windows, thin
@@ -45,9 +46,7 @@ def _with_check(panel: Panel, model: Bounded) -> Split | None:
     return split if roomy and suits(split, model, tested=True) else None
 
 
-def _check(
-    model: Bounded, dataset: Dataset, data: Training, cutoffs: np.ndarray, unit: np.ndarray
-) -> Evaluation:
+def _check(model: Bounded, dataset: Dataset, data: Training, cutoffs: np.ndarray, unit: np.ndarray) -> Evaluation:
     models = (
         [model]
         if model.name == "seasonal_naive"
@@ -58,7 +57,7 @@ def _check(
     cutoffs = thin(cutoffs, max(sample_size(model, data.windows), len(dataset.panel.starts)))
     scores = tuple(score(each, data.windows, cutoffs, unit) for each in models)
     method = (
-        f"{len(cutoffs):,} forecast{'s' * (len(cutoffs) > 1)} of {model.task.horizon} steps on the latest rows, "
+        f"{plural(len(cutoffs), 'forecast')} of {plural(model.task.horizon, 'step')} on the latest rows, "
         "made before the model learned from them."
     )
     return Evaluation(dataset.name, dataset.panel, model.task, scores, method, dataset.notes)

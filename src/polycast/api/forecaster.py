@@ -77,27 +77,18 @@ class Forecaster:
             self._history, self.check = panel, None
             return self
         scaling = memory.scaling.extended(memory.latest, panel)
-        data = Training(
-            Windows(panel, scaling), panel.starts + np.add.reduceat(old, panel.starts, dtype=np.int64)
-        )
-        if (
-            not len(data.whole().train_cutoffs(model.inner.lookback, model.task.horizon))
-            and model.rows_needed() > 1
-        ):
+        old_rows = np.add.reduceat(old, panel.starts, dtype=np.int64)
+        data, lookback = Training(Windows(panel, scaling), panel.starts + old_rows), model.inner.lookback
+        if model.inner.learns and not len(data.whole().train_cutoffs(lookback, model.task.horizon)):
             raise DataError(
                 f"To learn from new rows, {model.name} needs them in a table of at least "
-                f"{model.inner.lookback + model.task.horizon:,} rows. Include the rows before them."
+                f"{lookback + model.task.horizon:,} rows. Include the rows before them."
             )
         surprises = memory.surprises(recent(panel, model.lookback))
         model.update(data)
-        self._fitted, self._history = (
-            (model, memory.updated(Memory.of(dataset, scaling, model.lookback))),
-            panel,
-        )
-        self.check, self.notes = (
-            None,
-            (*dataset.notes, f"Learned from {(~old).sum():,} new rows.", *surprises),
-        )
+        self._fitted = model, memory.updated(Memory.of(dataset, scaling, model.lookback))
+        self._history, self.check = panel, None
+        self.notes = (*dataset.notes, f"Learned from {(~old).sum():,} new rows.", *surprises)
         return self
 
     def predict(self, table: Any = None, future: Any = None) -> ForecastTable:
@@ -123,6 +114,12 @@ class Forecaster:
         head = {"task": msgspec.to_builtins(model.task), "seed": model.runtime.seed, "verdict": self.verdict}
         write_model({**head, "model": model.state(), "memory": memory.state()}, path)
 
+    def export(self, path: PathLike) -> None:
+        """Write one ONNX file that forecasts without Polycast."""
+        from polycast.api.export import export
+
+        export(self, path)
+
     def _parts(self) -> tuple[Bounded, Memory]:
         if self._fitted is None:
             raise SettingError("This forecaster has not been fitted. Call fit(table) first.")
@@ -139,7 +136,7 @@ def load(path: PathLike, *, device: str = "auto", classes: Sequence[Any] = ()) -
     except (KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
         raise FileError(f"{path} does not hold a whole model that fits its class: {error!r:.200}") from error
     forecaster = Forecaster("naive", task.horizon)
-    forecaster._asked, forecaster._fitted = model.name, (model, memory)
+    forecaster._asked, forecaster._fitted = type(model.inner), (model, memory)
     forecaster._request = Request(task, model.runtime, memory.reading, model.config.to_dict())
     forecaster.verdict = verdict
     return forecaster
@@ -150,6 +147,4 @@ def _short_ids(latest: Panel, model: Bounded) -> list[str]:
     if not short.any() or model.name.endswith("naive"):
         return []
     which = "The table has" if latest.ids is None else f"The ids {listing(latest.ids[short], 5)} have"
-    return [
-        f"{which} fewer than {model.shortest_history} rows, so the last season or value is repeated there."
-    ]
+    return [f"{which} fewer than {model.shortest_history} rows, so the last season or value is repeated there."]

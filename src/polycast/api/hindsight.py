@@ -29,12 +29,7 @@ class Hindsight:
     def to_json(self) -> dict[str, Any]:
         table = self.by_series.astype(object).where(self.by_series.notna(), None)
         counts = {"rows": self.rows, "scored": self.scored}
-        return {
-            **counts,
-            "metrics": self.metrics,
-            "by_series": table.to_dict("records"),
-            "notes": list(self.notes),
-        }
+        return {**counts, "metrics": self.metrics, "by_series": table.to_dict("records"), "notes": list(self.notes)}
 
 
 def score(forecast: Any, actuals: Any, **reading: Any) -> Hindsight:
@@ -57,9 +52,7 @@ def score(forecast: Any, actuals: Any, **reading: Any) -> Hindsight:
     if not counts.all():
         notes.append(f"There are no actuals for {issued.names(counts == 0)}.")
     if counts.sum() < len(actual):
-        notes.append(
-            f"Only {counts.sum():,} of the forecast's {len(actual):,} rows have an actual, and are scored."
-        )
+        notes.append(f"Only {counts.sum():,} of the forecast's {len(actual):,} rows have an actual, and are scored.")
 
     unit = _seasonal_errors(panel, rows[rows >= 0])[ids, targets]
     each = _measure(issued, actual, unit, np.arange(len(counts)))
@@ -81,9 +74,7 @@ def _seasonal_errors(panel: Panel, scored_rows: np.ndarray) -> np.ndarray:
     return seasonal_error(panel.head((firsts - panel.starts).clip(1)), panel.schema.season)
 
 
-def _measure(
-    issued: Issued, actual: np.ndarray, unit: np.ndarray, groups: np.ndarray
-) -> dict[str, np.ndarray]:
+def _measure(issued: Issued, actual: np.ndarray, unit: np.ndarray, groups: np.ndarray) -> dict[str, np.ndarray]:
     """The backtest's metrics and the bias for each group of series, taken as one window."""
     places = pd.Series(groups).groupby(groups).cumcount().to_numpy()
     steps = np.arange(len(actual)) - np.searchsorted(issued.owners, issued.owners)

@@ -27,9 +27,7 @@ class Memory:
 
     @classmethod
     def of(cls, dataset: Dataset, scaling: Scaling, lookback: int) -> "Memory":
-        return cls(
-            dataset.name, dataset.options, recent(dataset.panel, lookback), scaling, _extremes(dataset.panel)
-        )
+        return cls(dataset.name, dataset.options, recent(dataset.panel, lookback), scaling, _extremes(dataset.panel))
 
     def numbers(self, panel: Panel) -> np.ndarray:
         """Where each of a panel's ids is among those remembered, or -1."""
@@ -60,9 +58,7 @@ class Memory:
         if not len(ids):
             return []
         names = listing(series_names(latest, ids, targets), 5)
-        return [
-            f"The latest values of {names} are far outside what the model saw. Check their units, or fit again."
-        ]
+        return [f"The latest values of {names} are far outside what the model saw. Check their units, or fit again."]
 
     def state(self) -> State:
         panel = self.latest

@@ -49,10 +49,7 @@ class Request:
         if preset not in (None, "tfb"):
             raise SettingError(f"Unknown preset '{preset}'. The only one is 'tfb'.")
         reading = {key: keywords.pop(key) for key in ReadOptions.__struct_fields__ if key in keywords}
-        settings = {
-            **{key: value for key, value in keywords.items() if value is not None},
-            **(settings or {}),
-        }
+        settings = {**{key: value for key, value in keywords.items() if value is not None}, **(settings or {})}
         task = Task(_whole(horizon), _whole(settings.pop("lookback", lookback)), _levels(levels))
         runtime = Runtime(_whole(seed), device, progress, _folder(checkpoint))
         request = cls(task, runtime, ReadOptions.parse(reading), settings, preset)
@@ -72,9 +69,7 @@ class Request:
         """`duet.lr` is for DUET alone, and wins over `lr`."""
         shared = {key: value for key, value in self.settings.items() if key in kind.Config.__struct_fields__}
         prefix = f"{name}."
-        return shared | {
-            key[len(prefix) :]: value for key, value in self.settings.items() if key.startswith(prefix)
-        }
+        return shared | {key[len(prefix) :]: value for key, value in self.settings.items() if key.startswith(prefix)}
 
     def _check_settings(self, models: Sequence[Any]) -> None:
         kinds = dict(map(catalog.lookup, models))
@@ -99,18 +94,12 @@ def unused_inputs(model: Model, schema: Schema) -> list[str]:
 
 def _whole(value: Any) -> Any:
     integral = isinstance(value, numbers.Integral) and not isinstance(value, bool)
-    return (
-        int(value)
-        if integral or (isinstance(value, str) and value.isdecimal() and len(value) < 20)
-        else value
-    )
+    return int(value) if integral or (isinstance(value, str) and value.isdecimal() and len(value) < 20) else value
 
 
 def _levels(levels: Any) -> tuple[float, ...]:
     try:
-        return tuple(
-            sorted({float(level) for level in (levels if isinstance(levels, Iterable) else [levels])})
-        )
+        return tuple(sorted({float(level) for level in (levels if isinstance(levels, Iterable) else [levels])}))
     except (TypeError, ValueError):
         raise SettingError(f"Levels are percentages, such as (80, 95), not {levels!r}.") from None
 

@@ -93,10 +93,6 @@ class Backtest(Sequence[Score]):
         return repr(self.table()[["mae", "mse", "smape", "mase", "mae_norm", "mse_norm"]])
 
     def _long(self, part: str, levels: dict[str, Any]) -> pd.DataFrame:
-        index = pd.MultiIndex.from_product(
-            [[s.model for s in self], *levels.values()], names=["model", *levels]
-        )
+        index = pd.MultiIndex.from_product([[s.model for s in self], *levels.values()], names=["model", *levels])
         parts = [getattr(score, part) for score in self]
-        return pd.DataFrame(
-            {name: np.ravel([each[name] for each in parts]) for name in parts[0]}, index
-        ).reset_index()
+        return pd.DataFrame({name: np.ravel([each[name] for each in parts]) for name in parts[0]}, index).reset_index()

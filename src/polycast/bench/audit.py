@@ -49,9 +49,7 @@ class Audit:
         self.build, self.panel, self.split = build, panel, plan.divide(panel.lengths, horizon)
         self.cutoffs = self.split.test_cutoffs(panel, horizon)[:WINDOWS]
         if len(self.cutoffs) < 4:
-            raise DataError(
-                "An audit needs at least four test windows. Shorten the horizon, or give more rows."
-            )
+            raise DataError("An audit needs at least four test windows. Shorten the horizon, or give more rows.")
         self.fitted = self._fit(panel)
         self.usual = self.fitted.forecast(self.cutoffs)
         self.noise = _change(self.usual, self.fitted.forecast(self.cutoffs))
@@ -59,26 +57,10 @@ class Audit:
 
     def findings(self) -> Iterator[Finding]:
         checks = {
-            "same input again": (
-                lambda: self.noise,
-                0.0,
-                "It draws random numbers or keeps state as it forecasts.",
-            ),
-            "same seed again": (
-                lambda: self.refit_noise,
-                self.noise,
-                "Its training is not fixed by the seed.",
-            ),
-            "rows after the cutoff": (
-                self._later_rows,
-                self.noise,
-                "It reads the future: its scores are void.",
-            ),
-            "other windows in the batch": (
-                self._other_windows,
-                self.noise,
-                "Windows of a batch see each other.",
-            ),
+            "same input again": (lambda: self.noise, 0.0, "It draws random numbers or keeps state as it forecasts."),
+            "same seed again": (lambda: self.refit_noise, self.noise, "Its training is not fixed by the seed."),
+            "rows after the cutoff": (self._later_rows, self.noise, "It reads the future: its scores are void."),
+            "other windows in the batch": (self._other_windows, self.noise, "Windows of a batch see each other."),
             "batch size": (self._batch_sizes, self.noise, "Its scores depend on the batch size."),
         }
         for name, (measure, noise, meaning) in checks.items():
@@ -103,9 +85,7 @@ class Audit:
     def _later_rows(self) -> float:
         """Scramble all rows from a cutoff on, fit again if fits repeat, and compare forecasts up to it."""
         panel, kept = self.panel, len(self.cutoffs) // 2
-        first_changed = np.maximum(panel.starts + self.split.seen, self.cutoffs[kept - 1]).clip(
-            max=panel.ends
-        )
+        first_changed = np.maximum(panel.starts + self.split.seen, self.cutoffs[kept - 1]).clip(max=panel.ends)
         rows, observed = spans(first_changed, panel.ends), len(panel.values) - len(panel.schema.known)
         values = panel.values.copy()
         scale = self.fitted.windows.scaling.scale[:observed, panel.owners(rows)]
@@ -125,9 +105,7 @@ class Audit:
         for side in (0, 1):
             stays = np.arange(len(self.cutoffs)) % 2 == side
             changes.append(
-                _change(
-                    self.usual[stays], self.fitted.forecast(np.where(stays, self.cutoffs, earlier))[stays]
-                )
+                _change(self.usual[stays], self.fitted.forecast(np.where(stays, self.cutoffs, earlier))[stays])
             )
         return max(changes)
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from polycast.bench.datasets import locate
 from polycast.bench.grid import DataSpec, Grid
 from polycast.core.errors import DataError, SettingError, listing, suggest
 from polycast.core.panel import Panel
+from polycast.data.public import locate
 from polycast.data.read import Dataset, read, read_frame
 from polycast.data.sources import name_of, naming
 from polycast.evaluate.plan import Plan
@@ -45,9 +45,7 @@ def cells(grid: Grid, folder: Path) -> Iterator[Cell]:
             if (name, horizon) in seen:
                 raise SettingError(f"Two data sets are called '{name}'. Give one of them a name = \"...\".")
             seen.add((name, horizon))
-            yield Cell(
-                name, dataset.name, dataset.panel, fingerprint, plan, horizon, grid.fits_separately, notes
-            )
+            yield Cell(name, dataset.name, dataset.panel, fingerprint, plan, horizon, grid.fits_separately, notes)
 
 
 def _read(spec: DataSpec, folder: Path, as_is: bool) -> Dataset:

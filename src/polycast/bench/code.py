@@ -32,9 +32,7 @@ class Code(msgspec.Struct, frozen=True):
         name, kind = catalog.lookup(reference)
         modules = [sys.modules.get(base.__module__) for base in kind.__mro__]
         paths = [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
-        ours = _polycast_digest(
-            tuple(path for path in paths if path.is_relative_to(SOURCE_ROOT / "polycast"))
-        )
+        ours = _polycast_digest(tuple(path for path in paths if path.is_relative_to(SOURCE_ROOT / "polycast")))
         if in_file := plugins.split(reference):
             file, roots = in_file[0].resolve(), plugins.search_path(in_file[0].resolve())
             files = _with_imports([file], roots, lambda top: top != "polycast")
@@ -52,9 +50,7 @@ class Code(msgspec.Struct, frozen=True):
         if not self.files:
             return self.reference
         root = Path(self.root)
-        if not all(
-            (root / name).is_file() and (root / name).read_bytes() == self.files[name] for name in self.files
-        ):
+        if not all((root / name).is_file() and (root / name).read_bytes() == self.files[name] for name in self.files):
             root = scratch / self.digest
             for name, content in self.files.items():
                 (root / name).parent.mkdir(parents=True, exist_ok=True)

@@ -38,26 +38,11 @@ class Entrant:
 
     def job(self, cell: Cell, varied: Settings, seed: int, scored_on: str) -> Job:
         request = Request.parse(
-            [self.model],
-            cell.horizon,
-            settings=self.settings | varied,
-            preset=self.preset,
-            levels=self.levels,
+            [self.model], cell.horizon, settings=self.settings | varied, preset=self.preset, levels=self.levels
         )
         model = request.build(self.model, cell.stem)
-        facts = (
-            cell.fingerprint,
-            cell.plan,
-            model.task,
-            model.name,
-            self.code.digest,
-            model.config.to_dict(),
-        )
-        options: dict[str, Any] = {
-            "guarded": model.guarded,
-            "separately": cell.separately,
-            "scored_on": scored_on,
-        }
+        facts = (cell.fingerprint, cell.plan, model.task, model.name, self.code.digest, model.config.to_dict())
+        options: dict[str, Any] = {"guarded": model.guarded, "separately": cell.separately, "scored_on": scored_on}
         return Job(*facts, seed, **(options | self.job_options))
 
 
@@ -72,9 +57,7 @@ class Entry:
     @property
     def jobs_to_come(self) -> int:
         """Those that cannot be named until the trial in hand has ended."""
-        return (
-            self.search.trials_left - 1 + len(self.entrant.seeds) if self.search and not self.variants else 0
-        )
+        return self.search.trials_left - 1 + len(self.entrant.seeds) if self.search and not self.variants else 0
 
     def missing(self, known: Callable[[Job], Result | None]) -> list[Job]:
         """The jobs that it is waiting for now. Tuning moves on as far as the known results take it."""
@@ -95,9 +78,7 @@ class Entry:
         return [job for jobs in self.variants.values() for job in jobs if known(job) is None]
 
     def row(self) -> Row:
-        variants = tuple(
-            Variant(text, tuple(job.key for job in jobs)) for text, jobs in self.variants.items()
-        )
+        variants = tuple(Variant(text, tuple(job.key for job in jobs)) for text, jobs in self.variants.items())
         return Row(self.cell.name, self.cell.horizon, self.entrant.label, variants, self.cell.published_as)
 
     def _settle(self, variants: list[Settings]) -> None:
@@ -115,11 +96,7 @@ def expand(grid: Grid, folder: Path) -> list[Entry]:
     if all(entrant.label != BASELINE for entrant in entrants):
         entrants.append(_entrant(ModelSpec(BASELINE), grid, folder))
     _check_size(grid, entrants)
-    return [
-        Entry(cell, entrant, _search(grid, cell, entrant))
-        for cell in cells(grid, folder)
-        for entrant in entrants
-    ]
+    return [Entry(cell, entrant, _search(grid, cell, entrant)) for cell in cells(grid, folder) for entrant in entrants]
 
 
 def _entrant(spec: ModelSpec, grid: Grid, folder: Path) -> Entrant:
@@ -154,18 +131,14 @@ def _search(grid: Grid, cell: Cell, entrant: Entrant) -> Search | None:
         return None
     asked = entrant.choices | entrant.space
     space = search_space(entrant.model, cell, asked, pinned=entrant.settings)
-    return (
-        Search(space, asked, grid.tune.trials, loss_behind(grid.metric), entrant.seeds[0]) if space else None
-    )
+    return Search(space, asked, grid.tune.trials, loss_behind(grid.metric), entrant.seeds[0]) if space else None
 
 
 def _check_names(grid: Grid, entrants: list[Entrant]) -> None:
     labels = [entrant.label for entrant in entrants]
     for entrant in entrants:
         if labels.count(entrant.label) > 1 or (entrant.label == BASELINE != entrant.code.name):
-            raise SettingError(
-                f"Two models are called '{entrant.label}'. Give one of them a label = \"...\"."
-            )
+            raise SettingError(f"Two models are called '{entrant.label}'. Give one of them a label = \"...\".")
     settable = sorted({"lookback", *(key for entrant in entrants for key in _settable(entrant.model))})
     for key in grid.settings:
         if key not in settable:
@@ -182,6 +155,4 @@ def _check_size(grid: Grid, entrants: Iterable[Entrant]) -> None:
     )
     if jobs > MOST_JOBS:
         count = f"{jobs:,}" if jobs < 10**12 else "over a trillion"
-        raise SettingError(
-            f"The grid has {count} jobs, and the limit is {MOST_JOBS:,}. Split it, or use [tune]."
-        )
+        raise SettingError(f"The grid has {count} jobs, and the limit is {MOST_JOBS:,}. Split it, or use [tune].")

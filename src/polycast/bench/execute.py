@@ -93,9 +93,7 @@ def _fits(job: Job, kind: type[Model], panel: Panel, runtime: Runtime) -> Iterat
         return
     for number, name in enumerate(panel.ids):
         try:
-            yield _fit(
-                Watched(kind(job.model, config, job.task, runtime), job), panel.select(np.array([number]))
-            )
+            yield _fit(Watched(kind(job.model, config, job.task, runtime), job), panel.select(np.array([number])))
         except PolycastError as error:
             raise type(error)(f"Id {name}: {error}") from error
 

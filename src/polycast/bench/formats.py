@@ -44,18 +44,10 @@ def markdown(board: Leaderboard, pairs: bool) -> str:
 
 def latex(board: Leaderboard, pairs: bool) -> str:
     lines = [r"% Needs \usepackage{booktabs}.", *(f"% {line}" for line in map(_printable, board.legend))]
-    for title, table, cells in _escaped(
-        board, pairs, lambda text: text.translate(LATEX_SPECIAL), r"\textbf{{{}}}"
-    ):
+    for title, table, cells in _escaped(board, pairs, lambda text: text.translate(LATEX_SPECIAL), r"\textbf{{{}}}"):
         header, *rows = (" & ".join(row) + r" \\" for row in cells)
         columns = "l" * table.left + "r" * (len(table.header) - table.left)
-        lines += [
-            "",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{title}}}",
-            rf"\begin{{tabular}}{{{columns}}}",
-        ]
+        lines += ["", r"\begin{table}", r"\centering", rf"\caption{{{title}}}", rf"\begin{{tabular}}{{{columns}}}"]
         lines += [r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}"]
     return "\n".join([*lines, ""])
 
@@ -68,11 +60,7 @@ def page(board: Leaderboard, pairs: bool) -> str:
 
     name = html.escape(_printable(board.name))
     lines = ["<!doctype html>", '<html lang="en">', '<meta charset="utf-8">', f"<title>{name}</title>"]
-    lines += [
-        '<meta name="viewport" content="width=device-width">',
-        f"<style>{STYLE}</style>",
-        f"<h1>{name}</h1>",
-    ]
+    lines += ['<meta name="viewport" content="width=device-width">', f"<style>{STYLE}</style>", f"<h1>{name}</h1>"]
     lines.append(f"<p>{html.escape(' '.join(board.legend))}</p>")
     for title, table, (header, *rows) in _escaped(board, pairs, html.escape, "<b>{}</b>"):
         body = [row(header, "th", table.left), *(row(cells, "td", table.left) for cells in rows)]

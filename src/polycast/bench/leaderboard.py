@@ -36,9 +36,7 @@ class Leaderboard:
     contests: list[Contest] = field(repr=False)
 
     @classmethod
-    def of(
-        cls, store: Store, sheet: Sheet, metric: str | None = None, all_settings: bool = False
-    ) -> "Leaderboard":
+    def of(cls, store: Store, sheet: Sheet, metric: str | None = None, all_settings: bool = False) -> "Leaderboard":
         metric = metric or sheet.metric
         return cls(sheet.name, metric, sheet.split, list(contests(store, sheet, metric, all_settings)))
 
@@ -55,17 +53,11 @@ class Leaderboard:
         for contest in self.contests:
             yield self._details(contest)
             if pairs and contest.pairs:
-                rows = [
-                    [p.better, p.worse, _figure(p.difference), _p(p.p), _p(p.p_alone)] for p in contest.pairs
-                ]
-                yield Table(
-                    f"{contest.name}: every pair", ["better", "worse", "by", "p", "p alone"], rows, left=2
-                )
+                rows = [[p.better, p.worse, _figure(p.difference), _p(p.p), _p(p.p_alone)] for p in contest.pairs]
+                yield Table(f"{contest.name}: every pair", ["better", "worse", "by", "p", "p alone"], rows, left=2)
         if len(self.contests) > 1:
             yield self._overall()
-        if failures := [
-            [contest.name, *failure] for contest in self.contests for failure in contest.failures
-        ]:
+        if failures := [[contest.name, *failure] for contest in self.contests for failure in contest.failures]:
             yield _without_blanks(Table("Failed", ["data", "model", "settings", "reason"], failures, left=4))
 
     def paper_table(self) -> Table:
@@ -91,13 +83,7 @@ class Leaderboard:
         header = ["model", "settings", "rank", self.metric, "published", "skill", "p", "seconds", "MB"]
         rows = [
             [
-                *(
-                    each.model,
-                    each.settings,
-                    _figure(each.rank, "d"),
-                    _score(each),
-                    _figure(each.published, "g"),
-                ),
+                *(each.model, each.settings, _figure(each.rank, "d"), _score(each), _figure(each.published, "g")),
                 *(_skill(each), _p(each.p_against_best), _figure(each.seconds, ".2f")),
                 _figure(each.megabytes, ".0f"),
             ]
@@ -116,12 +102,8 @@ class Leaderboard:
         rows = []
         for name in sorted(ranks, key=lambda name: sum(ranks[name])):
             pooled = np.average(whole[name], weights=[each.results[0].values for each in models[name]])
-            average = (
-                [float(np.mean(whole[name])), pooled] if self.metric.endswith(SCALE_FREE) else [None, None]
-            )
-            rows.append(
-                [name, f"{np.mean(ranks[name]):.2f}", str(ranks[name].count(1)), *map(_figure, average)]
-            )
+            average = [float(np.mean(whole[name])), pooled] if self.metric.endswith(SCALE_FREE) else [None, None]
+            rows.append([name, f"{np.mean(ranks[name]):.2f}", str(ranks[name].count(1)), *map(_figure, average)])
         rows += [
             [name, f"no score in {len(self.contests) - len(row)} of {len(self.contests)}", "", "", ""]
             for name, row in means.items()

@@ -84,9 +84,7 @@ class ClusterPool:
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise SettingError(f"No Dask scheduler answers at {address}: {error!s:.200}") from None
         count = len(self.client.nthreads())
-        self.summary = f"{count} Dask worker{'s' * (count != 1)} at {address}" + ", waiting for one" * (
-            not count
-        )
+        self.summary = f"{count} Dask worker{'s' * (count != 1)} at {address}" + ", waiting for one" * (not count)
         self._panels: dict[str, Any] = {}
         self._orders: dict[str, Order] = {}
         self._ended = self.dask.as_completed(loop=self.client.loop)
@@ -99,9 +97,7 @@ class ClusterPool:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 self._panels[order.job.data] = self.client.submit(bytes, pickle.dumps(panel), pure=False)
-        future = self.client.submit(
-            run_on_dask, order, self._panels[order.job.data], pure=False, retries=RETRIES
-        )
+        future = self.client.submit(run_on_dask, order, self._panels[order.job.data], pure=False, retries=RETRIES)
         self._orders[future.key] = order
         self._ended.add(future)
 
@@ -119,9 +115,7 @@ class ClusterPool:
         self.client.close()
 
     def _lost(self) -> PolycastError:
-        return PolycastError(
-            f"Lost the scheduler at {self.address}. Finished jobs are kept: run the command again."
-        )
+        return PolycastError(f"Lost the scheduler at {self.address}. Finished jobs are kept: run the command again.")
 
 
 _dask_thread = threading.local()

@@ -85,10 +85,7 @@ class Run:
 
     def _submit(self, pool: Pool, keys: list[str]) -> None:
         for job, (entry, *_) in map(self.waiting.__getitem__, keys):
-            pool.submit(
-                Order(job, entry.entrant.code, self.resources.device, self.resources.timeout),
-                entry.cell.panel,
-            )
+            pool.submit(Order(job, entry.entrant.code, self.resources.device, self.resources.timeout), entry.cell.panel)
 
     def _pool(self) -> Pool:
         asked = self.resources

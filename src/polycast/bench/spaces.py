@@ -12,9 +12,7 @@ from polycast.core import catalog
 from polycast.core.errors import SettingError
 from polycast.core.task import Task
 
-Bound = (
-    Annotated[int, msgspec.Meta(ge=-(10**15), le=10**15)] | Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
-)
+Bound = Annotated[int, msgspec.Meta(ge=-(10**15), le=10**15)] | Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
 
 
 class Range(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -69,9 +69,7 @@ def contests(store: Store, sheet: Sheet, metric: str, all_settings: bool = False
         standings, failures = [], []
         for row in rows:
             variants = _variants(store, row, metric, named_apart=all_settings)
-            failures += [
-                (row.model, each.settings, each.reason) for each in variants if each.status == FAILED
-            ]
+            failures += [(row.model, each.settings, each.reason) for each in variants if each.status == FAILED]
             standings += variants if all_settings else [_chosen(variants, loss_behind(sheet.metric))]
         standings.sort(key=lambda standing: standing.badness)
         scored = [standing for standing in standings if standing.mean is not None]
@@ -121,9 +119,7 @@ def _chosen(variants: list[Standing], loss: str) -> Standing:
         return Standing(variants[0].model, "", UNFINISHED)
 
     def on_validation(variant: Standing) -> tuple[bool, float]:
-        return variant.status != FINISHED, sum(
-            result.validation.get(loss, math.inf) for result in variant.results
-        )
+        return variant.status != FINISHED, sum(result.validation.get(loss, math.inf) for result in variant.results)
 
     return min(variants, key=on_validation)
 

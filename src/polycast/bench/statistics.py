@@ -43,9 +43,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return corrected
 
 
-def skill(
-    own: np.ndarray, baseline: np.ndarray, overlap: int
-) -> tuple[float | None, float | None, float | None]:
+def skill(own: np.ndarray, baseline: np.ndarray, overlap: int) -> tuple[float | None, float | None, float | None]:
     """The share of the baseline's loss that a model removes, and its lower and upper bound.
 
     The bounds come from a circular block bootstrap of the units, with the seeds drawn again too. They are

@@ -61,9 +61,7 @@ class Store:
         self.folder, self._marker = folder, folder / "store.json"
         try:
             if folder.is_file():
-                raise FileError(
-                    f"{folder} {_what_it_is(folder, 'is a file, and a result store is a folder.')}"
-                )
+                raise FileError(f"{folder} {_what_it_is(folder, 'is a file, and a result store is a folder.')}")
             used = folder.exists() and any(not path.name.startswith(".") for path in folder.iterdir())
         except OSError as error:
             raise FileError(f"Cannot read {folder}: {error.strerror}.") from None
@@ -101,9 +99,7 @@ class Store:
         sheets = [_read(path, Sheet, "Delete it, and run its grid again.") for path in paths]
         found = [sheet for sheet in sheets if name in (None, sheet.name)]
         if len(found) > 1:
-            raise FileError(
-                f"{self.folder} holds the grids {listing(s.name for s in found)}. Pick one with --grid."
-            )
+            raise FileError(f"{self.folder} holds the grids {listing(s.name for s in found)}. Pick one with --grid.")
         if not found:
             which = f" of the grid '{name}'" if name else ""
             raise FileError(f"{self.folder} holds no results{which}. Run `polycast bench` first.")
@@ -144,8 +140,4 @@ def _read(path: Path, kind: type[Content], remedy: str) -> Content:
 def _what_it_is(path: Path, or_else: str) -> str:
     with path.open("rb") as file:
         pickled = file.read(2).startswith((b"\x80", b"PK"))
-    return (
-        "is a pickle or a zip archive. Polycast never loads pickles, as they can run code."
-        if pickled
-        else or_else
-    )
+    return "is a pickle or a zip archive. Polycast never loads pickles, as they can run code." if pickled else or_else

@@ -20,16 +20,13 @@ def audit(
     data: Data = "demo",
     horizon: Annotated[int, Option(metavar="H", help="Steps to forecast.")] = 24,
     lookback: Annotated[int | None, Option(metavar="L", help="Steps of history that it reads.")] = None,
-    set: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE...", help="See `polycast models NAME`.")
-    ] = None,
+    set: Annotated[list[str] | None, Option(metavar="KEY=VALUE...", help="See `polycast models NAME`.")] = None,
     seed: Annotated[int, Option(metavar="N", help="For every fit.")] = 2021,
     device: Device = "auto",
 ) -> None:
     """Check a model for leaks from the future, and for forecasts that do not repeat."""
     from polycast.api.request import Request
     from polycast.bench.audit import Audit
-    from polycast.bench.datasets import locate
     from polycast.data.read import read
 
     name, kind = catalog.lookup(model)
@@ -38,15 +35,12 @@ def audit(
     settings = ({"max_steps": str(TRAINING_STEPS)} if brief else {}) | settings
     options = {"lookback": lookback, "seed": seed, "device": device, **reading.keywords()}
     request = Request.parse([model], horizon, levels=(), settings=settings, **options)
-    dataset = read(locate(data), request.reading)
+    dataset = read(data, request.reading)
     findings = list(Audit(lambda: request.build(model, dataset.name).inner, dataset.panel).findings())
 
     show_table(
         ["check", "result", "largest change"],
-        (
-            [each.check, each.verdict, "-" if each.change is None else f"{each.change:.1e}"]
-            for each in findings
-        ),
+        ([each.check, each.verdict, "-" if each.change is None else f"{each.change:.1e}"] for each in findings),
         left=2,
     )
     faults = [f"{each.check.capitalize()}: {each.meaning}" for each in findings if each.verdict == "failed"]

@@ -27,13 +27,9 @@ def backtest(
     data: Data,
     fitting: ModelFlags,
     reading: ReadFlags,
-    model: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Repeat it to compare. [default: auto]")
-    ] = None,
+    model: Annotated[list[str] | None, Option(metavar="NAME", help="Repeat it to compare. [default: auto]")] = None,
     protocol: Annotated[str | None, Option(metavar="tfb", help="Use TFB's rows, split and metrics.")] = None,
-    strategy: Annotated[
-        str, Option(metavar="rolling|fixed", help="Many forecasts, or the last only.")
-    ] = "rolling",
+    strategy: Annotated[str, Option(metavar="rolling|fixed", help="Many forecasts, or the last only.")] = "rolling",
     stride: Annotated[int | None, Option(metavar="S", help="Steps between rolling forecasts.")] = None,
     split: Annotated[str, Option(metavar="test|validation", help="The rows to score.")] = "test",
     by: Annotated[str | None, Option(metavar="series|step", help="Also show the error for each.")] = None,
@@ -48,18 +44,8 @@ def backtest(
     check_outputs([report], [data])
     plan = {"protocol": protocol, "strategy": strategy, "stride": stride, "split": split}
     result = run(data, model or ["auto"], **plan, **fitting.keywords(), **reading.keywords())  # type: ignore[arg-type]
-    tell(
-        [
-            *result.evaluation.notes,
-            *(note for score in result for note in score.notes),
-            result.evaluation.method,
-        ]
-    )
-    tell(
-        f"{count:,} actuals are left out of {UNDEFINED[kind]}."
-        for kind, count in result[0].left_out.items()
-        if count
-    )
+    tell([*result.evaluation.notes, *(note for score in result for note in score.notes), result.evaluation.method])
+    tell(f"{count:,} actuals are left out of {UNDEFINED[kind]}." for kind, count in result[0].left_out.items() if count)
     if json:
         print(dumps([score.to_json() for score in result], indent=2))
     else:
@@ -68,11 +54,7 @@ def backtest(
             table = result.by_series() if by == "series" else result.by_step()
             labels = list(table.columns).index("mae_norm")
             print()
-            show_table(
-                table.columns,
-                ([*row[:labels], *map(number, row[labels:])] for row in table.to_numpy()),
-                labels,
-            )
+            show_table(table.columns, ([*row[:labels], *map(number, row[labels:])] for row in table.to_numpy()), labels)
     if report:
         result.report(report)
         tell([f"Wrote {report}"])

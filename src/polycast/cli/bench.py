@@ -21,23 +21,17 @@ if TYPE_CHECKING:
 
 def bench(
     file: Annotated[Path, Argument(metavar="GRID.toml", help="The data sets, horizons, models and seeds.")],
-    store: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Where results go. [default: GRID.results]")
-    ] = None,
+    store: Annotated[Path | None, Option(metavar="FOLDER", help="Where results go. [default: GRID.results]")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="List the jobs that are missing, and stop.")] = False,
     retry: Annotated[bool, Option("--retry", help="Also run the jobs that failed before.")] = False,
     workers: Annotated[
-        int | None,
-        Option(min=1, max=4096, metavar="N", help="Jobs at once. [default: one for each GPU or core]"),
+        int | None, Option(min=1, max=4096, metavar="N", help="Jobs at once. [default: one for each GPU or core]")
     ] = None,
     threads: Annotated[
-        int | None,
-        Option(min=1, max=4096, metavar="N", help="For each worker. [default: its share of the cores]"),
+        int | None, Option(min=1, max=4096, metavar="N", help="For each worker. [default: its share of the cores]")
     ] = None,
     cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
-    timeout: Annotated[
-        float | None, Option(metavar="SECONDS", help="The longest that a job may take.")
-    ] = None,
+    timeout: Annotated[float | None, Option(metavar="SECONDS", help="The longest that a job may take.")] = None,
     device: Device = "auto",
 ) -> None:
     """Run a grid of backtests. A second run does only what is missing."""
@@ -48,9 +42,7 @@ def bench(
     from polycast.bench.store import Sheet, Store
 
     if cluster and (workers or threads):
-        raise SettingError(
-            "--workers and --threads are for local workers. A cluster's are set where it starts."
-        )
+        raise SettingError("--workers and --threads are for local workers. A cluster's are set where it starts.")
     grid = read_grid(file)
     results = Store(store or grid.store_beside(file))
     resources = Resources(
@@ -85,9 +77,7 @@ def work_through(run: "Run", after_tuning: Callable[[], object] = lambda: None) 
 
     tell([_state(run)])
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
+    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("Jobs", total=run.left)
         for done, (entry, result) in enumerate(run.work(lambda line: tell([line])), 1):
             seconds = result.fit_seconds + result.predict_seconds

@@ -22,9 +22,4 @@ def export(
     from polycast.api.forecaster import load
 
     gap = write(load(model_file, device="cpu", classes=model or ()), out)
-    tell(
-        [
-            f"On the latest rows, onnxruntime is within {gap:.1g} of predict, in each series' scale.",
-            f"Wrote {out}",
-        ]
-    )
+    tell([f"On the latest rows, onnxruntime is within {gap:.1g} of predict, in each series' scale.", f"Wrote {out}"])

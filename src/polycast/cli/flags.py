@@ -15,9 +15,7 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**flags: Any) -> None:
-        grouped = {
-            name: group(**{key: flags.pop(key) for key in fields[name]}) for name, group in groups.items()
-        }
+        grouped = {name: group(**{key: flags.pop(key) for key in fields[name]}) for name, group in groups.items()}
         command(**flags, **grouped)
 
     flat = [p for p in own if p.name not in groups] + [p for group in fields.values() for p in group.values()]

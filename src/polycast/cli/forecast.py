@@ -57,9 +57,7 @@ def predict(
     report: Report = None,
     future: Future = None,
     update: Annotated[bool, Option("--update", help="First learn from the rows that are new.")] = False,
-    save: Annotated[
-        Path | None, Option(metavar="FILE", help="Keep the updated model. May be MODEL_FILE.")
-    ] = None,
+    save: Annotated[Path | None, Option(metavar="FILE", help="Keep the updated model. May be MODEL_FILE.")] = None,
     model: Annotated[
         list[str] | None, Option(metavar="FILE.py:CLASS", help="Your own class, if it was made from one.")
     ] = None,
@@ -108,9 +106,7 @@ def _summarise(table: "ForecastTable") -> None:
     horizon = table.outlook.task.horizon
     series = len(table) // horizon
     steps = range(horizon) if series * horizon <= 2 * SERIES_SHOWN else (0, horizon - 1)
-    rows = table.iloc[
-        [first * horizon + step for first in range(min(series, SERIES_SHOWN)) for step in steps]
-    ]
+    rows = table.iloc[[first * horizon + step for first in range(min(series, SERIES_SHOWN)) for step in steps]]
     labels = list(table.columns).index("forecast")
     rows = rows.astype({"time": str})
     print()

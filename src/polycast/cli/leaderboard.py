@@ -33,9 +33,7 @@ def leaderboard(
     from polycast.bench.store import Store
 
     if out and not (format := format or ENDINGS.get(out.suffix.lower())):
-        raise SettingError(
-            f"Cannot tell a format from the name {out}. End it with one of: {listing(ENDINGS)}."
-        )
+        raise SettingError(f"Cannot tell a format from the name {out}. End it with one of: {listing(ENDINGS)}.")
     if format and format not in FORMATS:
         raise SettingError(f"Unknown format '{format}'. {suggest(format, FORMATS)}")
     check_outputs([out], [source])

@@ -24,9 +24,7 @@ from polycast.core.errors import PolycastError
 MANY_VALUED = {"--time", "--id", "--target", "--past", "--known", "--missing", "--set", "--level"}
 TORCH_OUT_OF_MEMORY = ("DefaultCPUAllocator", "out of memory", "bad_alloc")
 
-app = typer.Typer(
-    add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
-)
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (forecast, predict, score, export, backtest, inspect, models, bench, leaderboard, audit):
     app.command()(command)
 app.command(context_settings=PASS_THROUGH)(tfb)
@@ -42,9 +40,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def polycast(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Forecast many related time series, and prove how good the forecast is."""
 
@@ -79,9 +75,7 @@ def run(words: list[str]) -> None:
 
 def main() -> None:
     gc.set_threshold(200_000)  # importing torch makes many objects and no garbage
-    signal.signal(
-        signal.SIGTERM, lambda number, _: sys.exit(128 + number)
-    )  # so that scratch files are removed
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files are removed
     try:
         run(sys.argv[1:])
     finally:

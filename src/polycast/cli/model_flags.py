@@ -10,9 +10,7 @@ from polycast.core.errors import SettingError
 
 Data = Annotated[str, Argument(metavar="DATA", help="A file, - for standard input, or demo.")]
 Device = Annotated[str, Option(metavar="auto|cpu|cuda|mps", help="Where networks run.")]
-Out = Annotated[
-    Path | None, Option(metavar="FILE", help="Write the forecast: .csv, .xlsx, .parquet and more.")
-]
+Out = Annotated[Path | None, Option(metavar="FILE", help="Write the forecast: .csv, .xlsx, .parquet and more.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with charts and evidence.")]
 Future = Annotated[Path | None, Option(metavar="FILE", help="The known inputs' values over the horizon.")]
 
@@ -23,25 +21,15 @@ class ModelFlags:
     effort: Annotated[
         str | None, Option(metavar="fast|balanced|best", help="How hard auto tries. [default: balanced]")
     ] = None
-    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="About how long auto may take.")] = (
-        None
-    )
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="About how long auto may take.")] = None
     pretrained: Annotated[bool, Option("--pretrained", help="Let auto download and use Chronos-2.")] = False
-    level: Annotated[
-        list[float] | None, Option(metavar="PERCENT", help="Of the bounds. [default: 80 95]")
-    ] = None
+    level: Annotated[list[float] | None, Option(metavar="PERCENT", help="Of the bounds. [default: 80 95]")] = None
     lookback: Annotated[int | None, Option(metavar="L", help="Steps of history that a model reads.")] = None
-    preset: Annotated[str | None, Option(metavar="tfb", help="Use the settings of TFB's published run.")] = (
-        None
-    )
-    set: Annotated[list[str] | None, Option(metavar="KEY=VALUE...", help="See `polycast models NAME`.")] = (
-        None
-    )
+    preset: Annotated[str | None, Option(metavar="tfb", help="Use the settings of TFB's published run.")] = None
+    set: Annotated[list[str] | None, Option(metavar="KEY=VALUE...", help="See `polycast models NAME`.")] = None
     seed: Annotated[int, Option(metavar="N", help="The same seed gives the same result.")] = 2021
     device: Device = "auto"
-    checkpoint: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Keep progress here, and resume from it.")
-    ] = None
+    checkpoint: Annotated[Path | None, Option(metavar="FOLDER", help="Keep progress here, and resume from it.")] = None
 
     def keywords(self) -> dict[str, Any]:
         keywords: dict[str, Any] = dict(vars(self), pretrained=self.pretrained or None)

@@ -5,17 +5,15 @@ from typing import Annotated
 from typer import Argument
 
 from polycast.cli.terminal import plain, show_table
-from polycast.core import catalog
+from polycast.core import catalog, plugins
 
 
-def models(
-    name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this model's settings.")] = None,
-) -> None:
+def models(name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this model's settings.")] = None) -> None:
     """List the models, or one model's settings."""
     if name is None:
-        show_table(
-            ["model", "what it is"], ((key, entry.summary) for key, entry in catalog.CATALOG.items()), left=2
-        )
+        rows = [(key, entry.summary) for key, entry in catalog.CATALOG.items()]
+        rows += [(key, "From an installed package") for key in plugins.installed()]
+        show_table(["model", "what it is"], rows, left=2)
         return
     name, kind = catalog.lookup(name)
     print(plain(f"{name}: {catalog.CATALOG[name].summary}" if name in catalog.CATALOG else name))
@@ -23,9 +21,7 @@ def models(
     defaults = kind.Config().to_dict()
     if defaults:
         show_table(
-            ["setting", "default"],
-            ((key, "automatic" if v is None else v) for key, v in defaults.items()),
-            left=2,
+            ["setting", "default"], ((key, "automatic" if v is None else v) for key, v in defaults.items()), left=2
         )
     else:
         print("It has no settings.")

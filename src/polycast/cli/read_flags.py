@@ -16,12 +16,8 @@ def _override(metavar: str, meaning: str) -> Any:
 
 @dataclass
 class ReadFlags:
-    time: Annotated[
-        list[str] | None, _flag("COL", "The time's column, or its parts; none if it has none.")
-    ] = None
-    id: Annotated[list[str] | None, _flag("COL", "The columns that tell series apart in a long table.")] = (
-        None
-    )
+    time: Annotated[list[str] | None, _flag("COL", "The time's column, or its parts; none if it has none.")] = None
+    id: Annotated[list[str] | None, _flag("COL", "The columns that tell series apart in a long table.")] = None
     target: Annotated[list[str] | None, _flag("COL", "What to forecast. Default: every measurement.")] = None
     past: Annotated[list[str] | None, _flag("COL", "Inputs that are known only up to now.")] = None
     known: Annotated[list[str] | None, _flag("COL", "Inputs that are known in advance.")] = None
@@ -35,9 +31,7 @@ class ReadFlags:
     date_order: Annotated[str | None, _override("ORDER", "How to read 03/04/05: dmy, mdy or ymd.")] = None
     midnight: Annotated[str | None, _override("start|end", "Whether 00:00 starts or ends its date.")] = None
     decimal: Annotated[str | None, _override(".|,", "The decimal mark.")] = None
-    missing: Annotated[
-        list[str] | None, _override("MARK", "A cell that means no value; none for no number.")
-    ] = None
+    missing: Annotated[list[str] | None, _override("MARK", "A cell that means no value; none for no number.")] = None
     layout: Annotated[str | None, _override("LAYOUT", "wide, long, stacked or across.")] = None
     header: Annotated[int | None, _override("ROW", "The row that has the columns' names; 0 for none.")] = None
     separator: Annotated[str | None, _override("CHAR", "What stands between cells, such as ; or tab.")] = None

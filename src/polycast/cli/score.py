@@ -44,10 +44,7 @@ def _show(result: "Hindsight") -> None:
         [*(row[label] for label in labels), f"{row['scored']:,}", *(number(row[name]) for name in names)]
         for row in shown.to_dict("records")
     ]
-    overall = ["(all)"] * len(labels) + [
-        f"{result.scored:,}",
-        *(number(result.metrics[name]) for name in names),
-    ]
+    overall = ["(all)"] * len(labels) + [f"{result.scored:,}", *(number(result.metrics[name]) for name in names)]
     print()
     show_table([*labels, "scored", *names], [*rows, *[overall] * (len(table) > 1)], len(labels))
     if len(shown) < len(table):

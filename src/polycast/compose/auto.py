@@ -45,9 +45,7 @@ class Auto(Ensemble):
         runtime = replace(self.runtime, deadline=limit and time.monotonic() + FITTING_SHARE * limit)
         fitted: list[Model] = []
         late: list[str] = []
-        for number, candidate in enumerate(
-            candidates(data, self.task, self.config.effort, self.config.pretrained)
-        ):
+        for number, candidate in enumerate(candidates(data, self.task, self.config.effort, self.config.pretrained)):
             if runtime.out_of_time and not candidate.name.endswith("naive"):
                 late.append(candidate.name)
                 continue
@@ -78,9 +76,9 @@ class Auto(Ensemble):
             return np.eye(len(fitted))[0]
         cutoffs = thin(cutoffs, min(sample_size(model, windows) for model in fitted))
         found = np.stack([np.concatenate(list(errors(model, windows, cutoffs))) for model in fitted])
-        found = np.nan_to_num(found, copy=False).reshape(len(fitted), len(cutoffs), -1)
-        if len(windows.panel.starts) > 1:  # or the few ids that broke from their past would decide for all
-            size = np.abs(found).mean(axis=(0, 2))
-            found /= (size + np.median(size) + 1e-9)[:, None]
+        np.nan_to_num(found, copy=False)
+        size = np.abs(found).mean(axis=(0, 3), keepdims=True)
+        found /= size + np.median(size) + size.mean() / 100 + 1e-9  # or a few wild windows would decide for all
         apart = len(np.unique(cutoffs // horizon)) - 0.5 * len(np.unique(windows.panel.owners(cutoffs)))
-        return combine(found, independent=max(apart, 1) * len(windows.actuals) ** 0.5)
+        independent = max(apart, 1) * len(windows.actuals) ** 0.5
+        return combine(found.reshape(len(fitted), len(cutoffs), -1), independent)

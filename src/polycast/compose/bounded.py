@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from polycast.compose.intervals import Intervals, recent_changes
+from polycast.compose.intervals import Intervals, Misses, recent_changes
 from polycast.core import catalog
 from polycast.core.model import Model, State
 from polycast.core.runtime import Runtime
@@ -46,17 +46,12 @@ class Bounded(Model):
             cutoffs = replace(data, holdout=data.holdout - data.train_rows // 3).validation_cutoffs(
                 horizon, partial=True
             )
-        found = [
-            (
-                np.subtract(forecast.point, data.windows.truth(some, horizon), dtype=np.float32),
-                *recent_changes(batch, self.window),
-            )
-            for some, batch, forecast in replay(
-                self, data.windows, thin(cutoffs, sample_size(self, data.windows))
-            )
-        ]
-        errors, changes, steps = map(np.concatenate, zip(*found, strict=True))
-        self.intervals = Intervals.fit(errors, changes, steps, self.window, self.task.levels)
+        parts = []
+        for some, batch, forecast in replay(self, data.windows, thin(cutoffs, sample_size(self, data.windows))):
+            errors = np.subtract(forecast.point, data.windows.truth(some, horizon), dtype=np.float32)
+            parts.append(Misses(errors, batch.clock[:, -horizon:].copy(), *recent_changes(batch, self.window)))
+        misses = Misses(*map(np.concatenate, zip(*parts, strict=True)))
+        self.intervals = Intervals.fit(misses, self.window, self.season, self.task.levels)
 
     def update(self, data: Training) -> None:
         self.inner.update(data)

@@ -12,6 +12,7 @@ from polycast.models.sizing import default_lookback
 SHORT_SERIES = 300  # rows, up to which classical models compete
 MOST_CLASSICAL_SERIES = 5000  # each is fitted by itself
 FEWEST_SAMPLES_FOR_NETWORKS = 1000  # windows times variables
+SEASONS_FOR_PROFILE = 30
 
 
 class Candidate(NamedTuple):
@@ -21,11 +22,7 @@ class Candidate(NamedTuple):
 
 
 def candidates(data: Training, task: Task, effort: str, pretrained: bool) -> list[Candidate]:
-    found = [
-        Candidate("naive"),
-        *[Candidate("seasonal_naive")] * (data.windows.schema.season > 1),
-        Candidate("ridge"),
-    ]
+    found = [Candidate("naive"), *[Candidate("seasonal_naive")] * (data.windows.schema.season > 1), Candidate("ridge")]
     if effort != "fast":
         found += _classical(data, effort) + _networks(data, task.horizon, effort)
     return found + [Candidate("chronos2")] * pretrained
@@ -42,7 +39,35 @@ def _classical(data: Training, effort: str) -> list[Candidate]:
 
 
 def _networks(data: Training, horizon: int, effort: str) -> list[Candidate]:
-    usual = default_lookback(data, horizon)
-    if len(data.train_cutoffs(usual, horizon)) * len(data.windows.actuals) < FEWEST_SAMPLES_FOR_NETWORKS:
+    """Members that differ help most, so these differ in look-back, loss and profile as well as in kind."""
+    usual, schema = default_lookback(data, horizon), data.windows.schema
+    if len(data.train_cutoffs(usual, horizon)) * len(schema.targets) < FEWEST_SAMPLES_FOR_NETWORKS:
         return []
-    return [Candidate("mlp"), Candidate("duet"), Candidate("itransformer")]
+    shortest, short, medium, long = (
+        fitting_lookback(data, horizon, round(usual * x)) for x in (0.19, 0.38, 0.66, 1.41)
+    )
+    profile = schema.season if np.median(data.train_rows) >= SEASONS_FOR_PROFILE * schema.season else 1
+    if np.median(data.train_rows) <= SHORT_SERIES and len(schema.targets) == 1:  # nothing to attend to
+        lookbacks = [usual, short, medium, long] * (2 if effort == "best" else 1)
+        return [Candidate("mlp", {"length": 2}, lookback) for lookback in lookbacks]
+    found = [
+        Candidate("mlp", {"loss": "Near", "dropout": 0.4, "profile": profile}),
+        Candidate("duet", {"loss": "Near"}),
+        Candidate("dlinear", {"loss": "MSE"}),
+        Candidate("itransformer", {"loss": "Near", "dropout": 0.3, "lr": 1e-3}, medium if profile > 1 else usual),
+        Candidate("mlp", {"context": False, "dropout": 0.5, "profile": profile}),
+        Candidate("mlp", {"dropout": 0.3, "profile": profile}, short),
+        Candidate("duet", {"profile": profile, "k": 2, "e_layers": 2, "dropout": 0.2}, short if profile > 1 else usual),
+    ]
+    if effort == "best":
+        wide = {"d_model": 512, "lr": 5e-4, "length": 2.5, "patience": 6}
+        found += [
+            Candidate("mlp", {"dropout": 0.3, "profile": profile, "length": 2}, shortest),
+            Candidate("mlp", {"loss": "Near", "dropout": 0.4, "length": 2}, medium),
+            Candidate("itransformer", {"profile": profile, "length": 2}, short),
+            Candidate("duet", {**wide, "dropout": 0.5}),
+            Candidate("duet", {"loss": "Near", "num_experts": 4, "k": 2, "e_layers": 2, "lr": 5e-4, "length": 2}),
+            Candidate("duet", {**wide, "loss": "Near", "dropout": 0.4}, medium),
+            Candidate("duet", {"dropout": 0.4, "length": 2}, long),
+        ]
+    return found

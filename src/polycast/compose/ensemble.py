@@ -20,6 +20,10 @@ class Ensemble(Model):
         self.budget = min(member.budget for member in members)
 
     @property
+    def learns(self) -> bool:
+        return any(member.learns for member in self.members)
+
+    @property
     def shortest_history(self) -> int:
         return max(member.shortest_history for member in self.members)
 
@@ -45,14 +49,10 @@ class Ensemble(Model):
 
     def explain(self, batch: Batch) -> dict[str, np.ndarray]:
         lightest_first = [self.members[number] for number in np.argsort(self.weights)]
-        return {
-            key: found for m in lightest_first for key, found in m.explain(batch.last(m.lookback)).items()
-        }
+        return {key: found for m in lightest_first for key, found in m.explain(batch.last(m.lookback)).items()}
 
     def state(self) -> State:
         return {"members": [catalog.pack(member) for member in self.members], "weights": self.weights}
 
     def restore(self, state: State) -> None:
-        self.assemble(
-            [catalog.unpack(each, self.task, self.runtime) for each in state["members"]], state["weights"]
-        )
+        self.assemble([catalog.unpack(each, self.task, self.runtime) for each in state["members"]], state["weights"])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,17 @@ from polycast.core.task import Batch
 
 PRIOR_STEPS = 0.25  # of the window: how much a series' usual movement counts beside its recent one
 TRUSTED_WINDOWS = 40  # with this many errors, they and the smooth curve count equally
+TRUSTED_SEASONS = 3
 STILLEST = 1e-4
+
+
+class Misses(NamedTuple):
+    """Past forecasts' errors, and the circumstances that they were made in."""
+
+    errors: np.ndarray  # (B, N, H), with NaN for no actual
+    clock: np.ndarray  # (B, H)
+    changes: np.ndarray  # see recent_changes
+    steps: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,36 +28,41 @@ class Intervals:
     """Errors are measured against how much the series moved lately, so bounds widen in rough times."""
 
     usual: np.ndarray  # (N, 1): the mean absolute change from step to step
+    rhythm: np.ndarray  # (season, N): how much larger than usual the errors are at each phase
     offsets: np.ndarray  # (bounds, 1, N, H): each bound's distance from the forecast, in movements
 
     @classmethod
-    def fit(
-        cls,
-        errors: np.ndarray,
-        changes: np.ndarray,
-        steps: np.ndarray,
-        window: int,
-        levels: tuple[float, ...],
-    ) -> "Intervals":
-        """`errors` is (B, N, H), with NaN for no actual. The rest are as `recent_changes` gives them."""
-        usual = (changes.sum(axis=0) / max(steps.sum(), 1)).clip(STILLEST)
-        sizes = np.abs(errors) / _movement(changes, steps, window, usual).astype(np.float32)
+    def fit(cls, misses: Misses, window: int, season: int, levels: tuple[float, ...]) -> "Intervals":
+        usual = (misses.changes.sum(axis=0) / max(misses.steps.sum(), 1)).clip(STILLEST)
+        sizes = np.abs(misses.errors)
+        sizes /= _movement(misses.changes, misses.steps, window, usual)
         growth = _growth(sizes)
-        widths = np.stack([_quantiles(sizes[:, n] / growth[n], levels) for n in range(len(growth))], axis=1)
+        sizes /= growth
+        phase = misses.clock % season
+        rhythm = np.stack([_rhythm(sizes[:, n], phase, season) for n in range(len(growth))], axis=1)
+        widths = np.stack([_quantiles(sizes[:, n] / rhythm[phase, n], levels) for n in range(len(growth))], axis=1)
         sides = np.tile([-1.0, 1.0], len(levels))[:, None, None]
-        return cls(usual, (sides * widths.repeat(2, axis=0)[..., None] * growth)[:, None].astype(np.float32))
+        offsets = sides * widths.repeat(2, axis=0)[..., None] * growth
+        return cls(usual, rhythm, offsets[:, None].astype(np.float32))
 
     def around(self, point: np.ndarray, batch: Batch, window: int) -> np.ndarray:
         """(bounds, B, N, H)."""
-        return point + self.offsets * _movement(*recent_changes(batch, window), window, self.usual)
+        rhythm = self.rhythm[batch.clock[:, -point.shape[-1] :] % len(self.rhythm)].swapaxes(1, 2)
+        return point + self.offsets * (rhythm * _movement(*recent_changes(batch, window), window, self.usual))
 
 
 def recent_changes(batch: Batch, window: int) -> tuple[np.ndarray, np.ndarray]:
     """The summed absolute changes in the last `window` steps, (B, N, 1), and their number, (B, 1, 1)."""
-    history = batch.history[..., -window:]
-    return abs(history[..., 1:] - history[..., :-1]).sum(-1)[..., None], batch.length.clip(max=window)[
-        :, None, None
-    ] - 1
+    history, steps = batch.history[..., -window:], batch.length.clip(max=window) - 1
+    return abs(history[..., 1:] - history[..., :-1]).sum(-1)[..., None], steps[:, None, None]
+
+
+def _rhythm(sizes: np.ndarray, phase: np.ndarray, season: int) -> np.ndarray:
+    """The mean error at each phase, drawn towards 1 unless the errors span many seasons."""
+    seen = ~np.isnan(sizes)
+    counts, totals = np.bincount(phase[seen], minlength=season), np.bincount(phase[seen], sizes[seen], season)
+    doubt = TRUSTED_SEASONS * sizes.shape[-1]  # overlapping windows meet each actual this many times over
+    return (totals + doubt) / (counts + doubt)
 
 
 def _movement(changes: np.ndarray, steps: np.ndarray, window: int, usual: np.ndarray) -> np.ndarray:
@@ -62,9 +78,7 @@ def _growth(sizes: np.ndarray) -> np.ndarray:
     centred = log_step - (weight @ log_step / weight.sum(axis=1).clip(1e-9))[:, None]
     log_mean = np.log(totals.clip(1e-30) / counts.clip(1))
     prior = 3.0  # little evidence leaves the power near a third
-    power = ((weight * centred * log_mean).sum(axis=1) + prior / 3) / (
-        (weight * centred**2).sum(axis=1) + prior
-    )
+    power = ((weight * centred * log_mean).sum(axis=1) + prior / 3) / ((weight * centred**2).sum(axis=1) + prior)
     curve = np.exp(power.clip(0, 1)[:, None] * log_step)
     level = totals.sum(axis=1) / (counts * curve).sum(axis=1).clip(1e-9)
     curve *= np.where(counts.any(axis=1), level, 1.0)[:, None]
@@ -79,7 +93,5 @@ def _quantiles(sizes: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
     student = np.sqrt(np.pi / 2) * normal * (1 + (normal**2 + 3) / (4 * windows))
     if not len(seen):
         return student
-    conformal = np.quantile(
-        seen, (np.array(levels) / 100 * (1 + 1 / max(windows, len(seen) ** 0.75))).clip(max=1)
-    )
+    conformal = np.quantile(seen, (np.array(levels) / 100 * (1 + 1 / max(windows, len(seen) ** 0.75))).clip(max=1))
     return conformal + (student - conformal).clip(0) * TRUSTED_WINDOWS / (TRUSTED_WINDOWS + windows)

@@ -40,7 +40,5 @@ def _best_mix(gram: np.ndarray) -> np.ndarray:
     weights = corners[gram.diagonal().argmin()]
     for _ in range(200):
         towards = corners[(gram @ weights).argmin()] - weights
-        weights = weights + towards * np.clip(
-            -(weights @ gram @ towards) / (towards @ gram @ towards + 1e-30), 0, 1
-        )
+        weights = weights + towards * np.clip(-(weights @ gram @ towards) / (towards @ gram @ towards + 1e-30), 0, 1)
     return weights

@@ -20,16 +20,12 @@ class Entry(NamedTuple):
 
 CATALOG = {
     "auto": Entry("compose.auto:Auto", "Picks and combines the models that suit the data"),
-    "duet": Entry(
-        "neural.networks.duet:DUETModel", "Routed linear experts, then masked attention over variables"
-    ),
+    "duet": Entry("neural.networks.duet:DUETModel", "Routed linear experts, then masked attention over variables"),
     "itransformer": Entry("neural.networks.itransformer:ITransformerModel", "Attention over whole variables"),
     "informer": Entry("neural.networks.informer:InformerModel", "Sparse attention over time steps"),
     "autoformer": Entry("neural.networks.autoformer:AutoformerModel", "Decomposition and autocorrelation"),
     "patchtst": Entry("neural.networks.patchtst:PatchTSTModel", "Attention over patches of each variable"),
-    "dlinear": Entry(
-        "neural.networks.dlinear:DLinearModel", "One linear map for the trend and one for the rest"
-    ),
+    "dlinear": Entry("neural.networks.dlinear:DLinearModel", "One linear map for the trend and one for the rest"),
     "mlp": Entry("neural.networks.mlp:MLPModel", "A small residual network for each variable's history"),
     "ridge": Entry("models.ridge:Ridge", "A closed-form linear model: the quick answer"),
     "ets": Entry("models.statistical:ETS", "Exponential smoothing, for short series"),
@@ -56,21 +52,14 @@ def lookup(model: Any) -> "tuple[str, type[Model]]":
     return (f"own_{name}" if name in CATALOG else name), kind
 
 
-def create(
-    model: Any, task: "Task", runtime: "Runtime", settings: Mapping[str, Any] | None = None
-) -> "Model":
+def create(model: Any, task: "Task", runtime: "Runtime", settings: Mapping[str, Any] | None = None) -> "Model":
     name, kind = lookup(model)
     return kind(name, kind.Config.parse(settings or {}, name), task, runtime)
 
 
 def pack(model: "Model") -> "State":
     """A fitted model as plain data."""
-    return {
-        "name": model.name,
-        "settings": model.config.to_dict(),
-        "lookback": model.lookback,
-        **model.state(),
-    }
+    return {"name": model.name, "settings": model.config.to_dict(), "lookback": model.lookback, **model.state()}
 
 
 def unpack(packed: "State", task: "Task", runtime: "Runtime") -> "Model":

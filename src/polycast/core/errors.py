@@ -29,8 +29,12 @@ class TrainingError(PolycastError):
 def listing(names: Iterable[object], most: int = 8) -> str:
     """Join names for a message, cutting a long list short."""
     texts = [str(name) for name in names]
-    more = f" and {len(texts) - most} more" if len(texts) > most else ""
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:
@@ -46,5 +50,5 @@ def require(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise SettingError(
-            f"This needs {module.partition('.')[0]}. In Polycast's folder, run: pip install \".[{extra}]\""
+            f'This needs {module.partition(".")[0]}. In Polycast\'s folder, run: pip install ".[{extra}]"'
         ) from error

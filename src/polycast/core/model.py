@@ -31,6 +31,11 @@ class Model(ABC):
         return 1
 
     @property
+    def learns(self) -> bool:
+        """Whether it has weights that come from training windows."""
+        return self.rows_needed() > 1
+
+    @property
     def shortest_history(self) -> int:
         """An id with fewer steps than this gets the seasonal naive forecast instead."""
         return min(self.lookback, max(3, self.lookback // 4))

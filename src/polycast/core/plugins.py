@@ -48,12 +48,8 @@ def from_file(path: Path, name: str) -> Any:
     except (OSError, ValueError) as error:
         raise SettingError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
     if not hasattr(module, name):
-        own = [
-            key for key, found in vars(module).items() if getattr(found, "__module__", "") == module.__name__
-        ]
-        raise SettingError(
-            f"{path} has no class '{name}'. {suggest(name, own) if own else 'It defines none.'}"
-        )
+        own = [key for key, found in vars(module).items() if getattr(found, "__module__", "") == module.__name__]
+        raise SettingError(f"{path} has no class '{name}'. {suggest(name, own) if own else 'It defines none.'}")
     return getattr(module, name)
 
 
@@ -73,9 +69,7 @@ def as_model(kind: Any) -> "type[Model]":
 
     if isinstance(kind, type) and issubclass(kind, Model):
         if kind.__abstractmethods__:
-            raise SettingError(
-                f"{kind.__name__} must define {' and '.join(sorted(kind.__abstractmethods__))}."
-            )
+            raise SettingError(f"{kind.__name__} must define {' and '.join(sorted(kind.__abstractmethods__))}.")
         return kind
     if any(base.__module__ == "torch.nn.modules.module" for base in getattr(kind, "__mro__", ())):
         return pkgutil.resolve_name("polycast.neural.plugins:adapt")(kind)
@@ -88,9 +82,7 @@ def as_model(kind: Any) -> "type[Model]":
 def search_path(file: Path) -> list[Path]:
     """Where a file's own imports are found: above its package or its `models` folder, and beside it."""
     root = file.parent
-    while root != root.parent and (
-        (root / "__init__.py").is_file() or root == file.parent.with_name("models")
-    ):
+    while root != root.parent and ((root / "__init__.py").is_file() or root == file.parent.with_name("models")):
         root = root.parent
     return list(dict.fromkeys([root, file.parent]))
 

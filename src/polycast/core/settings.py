@@ -33,9 +33,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             found = re.fullmatch(r"(.*) - at `\$\.(\w+).*", str(error), re.DOTALL)
             cause = f"{found[2]}={given[found[2]]}: {found[1]}" if found else error
             kind = found and msgspec.inspect.type_info(cls).fields[cls.__struct_fields__.index(found[2])].type  # type: ignore[attr-defined]
-            choices = [
-                value for each in getattr(kind, "types", [kind]) for value in getattr(each, "values", ())
-            ]
+            choices = [value for each in getattr(kind, "types", [kind]) for value in getattr(each, "values", ())]
             hint = f" Choose from: {listing(choices)}." if choices else ""
             raise SettingError(f"Bad setting for {model}, {cause}.{hint}") from None
 

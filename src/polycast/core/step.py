@@ -162,9 +162,7 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
             days = weeks * len(self._open_days) + np.searchsorted(self._open_days, range(7))[weekday]
         if not self._in_sessions:
             return days
-        return days * self._slots + np.clip(
-            (clock % DAY_US - self._opening) // self.rule.size, 0, self._slots - 1
-        )
+        return days * self._slots + np.clip((clock % DAY_US - self._opening) // self.rule.size, 0, self._slots - 1)
 
     def _start(self, units: np.ndarray) -> np.ndarray:
         """The inverse of `_units`."""

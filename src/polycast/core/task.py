@@ -83,6 +83,4 @@ class Forecast:
 
     def stacked(self) -> np.ndarray:
         """The point and then the quantiles: (1 + Q, B, N, H)."""
-        return (
-            self.point[None] if self.quantiles is None else np.concatenate([self.point[None], self.quantiles])
-        )
+        return self.point[None] if self.quantiles is None else np.concatenate([self.point[None], self.quantiles])

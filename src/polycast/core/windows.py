@@ -49,9 +49,7 @@ class Windows:
 
         history = cut(self.inputs[:observed], 0)
         history[cutoffs[:, None] <= self._first_seen[:observed, ids].T] = 0  # nothing seen yet: the mean
-        center, scale = (
-            part[:targets, ids].T[..., None] for part in (self.scaling.center, self.scaling.scale)
-        )
+        center, scale = (part[:targets, ids].T[..., None] for part in (self.scaling.center, self.scaling.scale))
         unsigned = cutoffs[:, None] <= self._first_negative[:, ids].T
         return Batch(
             history=history[:, :targets],
@@ -102,9 +100,7 @@ class Training:
         """Windows that lie in the training rows and are mostly observed."""
         starts = self.windows.panel.starts
         # Among many ids, short ones teach the model to forecast from a part of its look-back.
-        needed = (
-            lookback if len(starts) == 1 else ((self.train_rows - horizon) // 2).clip(3).clip(max=lookback)
-        )
+        needed = lookback if len(starts) == 1 else ((self.train_rows - horizon) // 2).clip(3).clip(max=lookback)
         cutoffs = spans(starts + needed, self.holdout - horizon + 1)
         unseen = np.isnan(self.windows.actuals).all(axis=0)
         if not unseen.any():

@@ -17,18 +17,7 @@ from polycast.data.table import Reading
 COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 ZIP = b"PK\x03\x04"
 # Of two that fit equally well, the earlier is taken
-ENCODINGS = [
-    "utf_8",
-    "utf_32",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "cp1252",
-    "gb18030",
-    "cp932",
-    "cp949",
-    "cp1251",
-]
+ENCODINGS = ["utf_8", "utf_32", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "gb18030", "cp932", "cp949", "cp1251"]
 ENCODING_SAMPLE = 2**22
 
 
@@ -59,9 +48,7 @@ def unpacked_limit(packed: int) -> int:
 
 
 def too_large(limit: int) -> DataError:
-    return DataError(
-        f"It holds more than {limit // 2**20:,} MB, which is past the limit. Pass it as a plain file."
-    )
+    return DataError(f"It holds more than {limit // 2**20:,} MB, which is past the limit. Pass it as a plain file.")
 
 
 def read_within(stream: Any, limit: int) -> bytes:
@@ -94,9 +81,7 @@ def unpack(content: Content, reading: Reading) -> Content:
 
 
 def _member(archive: zipfile.ZipFile, reading: Reading) -> str:
-    names = [
-        name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")
-    ]
+    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
     wanted = reading.options.sheet
     if wanted in names:
         return wanted
@@ -128,9 +113,7 @@ def _encoding(content: Content) -> str:
     if len(head) == ENCODING_SAMPLE and b"\0" not in head:
         head = head[: head.rfind(b"\n") + 1]  # so as not to end inside a character
     # Tables are not prose, so no reading is refused for looking odd, and valid UTF-8 wins outright.
-    fits = charset_normalizer.from_bytes(
-        head, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-    )
+    fits = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
     chaos = {name: fit.chaos for fit in fits for name in fit.could_be_from_charset}
     if not chaos:
         raise DataError("It is neither text nor a kind of table that Polycast reads.")

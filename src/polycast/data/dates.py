@@ -72,9 +72,7 @@ def take_apart(text: str) -> Written | None:
             return Written((year, month, 1))
         case "Mn", [month, year] if len(tokens[1]) == 2 and re.search("[-'/]", text):
             return Written((year, month, 1), short_year=True)
-        case (
-            ("Yqn", [year, _, quarter]) | (("qnY" | "qnn"), [_, quarter, year]) | ("nqY", [quarter, _, year])
-        ):
+        case ("Yqn", [year, _, quarter]) | (("qnY" | "qnn"), [_, quarter, year]) | ("nqY", [quarter, _, year]):
             return Written((year, 3 * quarter - 2, 1), short_year=shape == "qnn")
         case "Ywn", [year, _, week] if year and 1 <= week <= datetime.date(year, 12, 28).isocalendar().week:
             return Written(datetime.date.fromisocalendar(year, week, 1).timetuple()[:3])
@@ -112,9 +110,7 @@ def parse_dates(texts: list[str], reading: Reading) -> np.ndarray:
     if not unsure:
         return _in_order(written, "ymd")
     given = reading.options.date_order
-    orders = (
-        [given] if given else [order for order in PLACES if any(order in written[i].orders for i in unsure)]
-    )
+    orders = [given] if given else [order for order in PLACES if any(order in written[i].orders for i in unsure)]
     readings = {order: _in_order(written, order) for order in orders}
     reading.date_order = order = _choose(readings, texts, reading)
     reading.note(f"Read dates such as {texts[unsure[0]]} with the {ORDER_NAMES[order]} (--date-order).")

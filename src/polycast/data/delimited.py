@@ -36,9 +36,7 @@ def read_delimited(content: Content, reading: Reading) -> Table:
     skipped_lines = top[header.body - 1][0] if header.body else 0
     types = _types(header, body, width, reading)
     multiline = top[-1][0] > len(top)  # expecting line breaks in cells halves Arrow's speed
-    parsing = pyarrow.csv.ParseOptions(
-        delimiter=separator, newlines_in_values=multiline, ignore_empty_lines=False
-    )
+    parsing = pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=multiline, ignore_empty_lines=False)
     columns = _even_columns(content, parsing, skipped_lines, types) if body and types else None
     if columns is None:
         columns = _ragged_columns(content, separator, header, width)
@@ -70,9 +68,7 @@ def _rows(content: Content, separator: str) -> Iterator[tuple[int, list[str]]]:
             for cells in reader:
                 yield (line := reader.line_num), cells
         except csv.Error as error:
-            raise DataError(
-                f"Line {line + 1} is not valid CSV ({error}). Check its quotation marks."
-            ) from None
+            raise DataError(f"Line {line + 1} is not valid CSV ({error}). Check its quotation marks.") from None
 
 
 def _types(header: Header, body: list[list[str]], width: int, reading: Reading) -> list[Any]:
@@ -96,9 +92,7 @@ def _types(header: Header, body: list[list[str]], width: int, reading: Reading) 
     return [type_of(name, cells) for name, cells in zip_longest(header.names, columns, fillvalue="")]
 
 
-def _even_columns(
-    content: Content, parsing: Any, skipped_lines: int, types: list[Any]
-) -> list[Column] | None:
+def _even_columns(content: Content, parsing: Any, skipped_lines: int, types: list[Any]) -> list[Column] | None:
     """The columns, if every row has as many cells as the first ones, and of the same types."""
     separator = parsing.delimiter
     if separator == " " or f'{separator} "'.encode() in content.head(2**16):  # Arrow skips no spaces

@@ -61,11 +61,7 @@ def in_plain_words(measures: dict[str, float | None]) -> dict[str, str]:
         "trend": ((0.3, 0.7), ("weak", "moderate", "strong"), "strength {:.2f}"),
         "seasonality": ((0.3, 0.7), ("weak", "moderate", "strong"), "strength {:.2f}"),
         "stationarity": ((0.05,), ("returns to its level", "wanders from its level"), "ADF p-value {:.3f}"),
-        "level_shift": (
-            (0.5, 1.5),
-            ("little", "some", "large"),
-            "the last quarter is {:.1f} deviations from the rest",
-        ),
+        "level_shift": ((0.5, 1.5), ("little", "some", "large"), "the last quarter is {:.1f} deviations from the rest"),
         "correlation": (
             (0.2, 0.5),
             ("the series move independently", "the series move partly together", "the series move together"),
@@ -110,9 +106,7 @@ def _strengths(values: np.ndarray, season: int) -> dict[str, float]:
     parts = STL(values, period=period, trend_jump=jump, low_pass_jump=jump).fit()
     noise = parts.resid if seasonal else parts.resid + parts.seasonal
     named = {"trend": parts.trend} | ({"seasonality": parts.seasonal} if seasonal else {})
-    return {
-        name: max(0.0, 1 - noise.var() / ((part + noise).var() or np.nan)) for name, part in named.items()
-    }
+    return {name: max(0.0, 1 - noise.var() / ((part + noise).var() or np.nan)) for name, part in named.items()}
 
 
 def _correlation(panel: Panel) -> float:

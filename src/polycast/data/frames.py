@@ -61,31 +61,22 @@ def _as_pandas(cells: Any, index: Any = None, columns: Any = None) -> Any:
 
 def _from_pandas(frame: Any) -> Table:
     check_size(*frame.shape)
-    names = [
-        "/".join(filter(None, map(str, name))) if isinstance(name, tuple) else name for name in frame.columns
-    ]
+    names = ["/".join(filter(None, map(str, name))) if isinstance(name, tuple) else name for name in frame.columns]
     columns = [_from_series(series) for _, series in frame.items()]
     for level in reversed(range(frame.index.nlevels)):
         index = frame.index.get_level_values(level)
         if index.name is None and index.dtype.kind in "iuf" and frame.index.nlevels == 1:
             continue  # only the rows' numbers
-        name = index.name or (
-            "time" if index.dtype.kind == "M" or isinstance(index, pd.PeriodIndex) else "index"
-        )
+        name = index.name or ("time" if index.dtype.kind == "M" or isinstance(index, pd.PeriodIndex) else "index")
         if index.name is None or index.name not in names:
-            names, columns = (
-                [f"{name}_index" if name in names else name, *names],
-                [_from_series(index), *columns],
-            )
+            names, columns = ([f"{name}_index" if name in names else name, *names], [_from_series(index), *columns])
     return Table.of(names, columns)
 
 
 def _from_series(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiuM":
-        return _simple(
-            pa.array(series.to_numpy(dtype.newbyteorder("=") if dtype != np.longdouble else float))
-        )
+        return _simple(pa.array(series.to_numpy(dtype.newbyteorder("=") if dtype != np.longdouble else float)))
     if isinstance(dtype, pd.PeriodDtype):
         return pa.array(pd.PeriodIndex(series).to_timestamp())
     if dtype != np.dtype(object) or pd.api.types.infer_dtype(series) == "string":
@@ -102,9 +93,7 @@ def _simple(column: Column) -> Column:
     kind = column.type
     if pa.types.is_dictionary(kind):
         return _simple(
-            column.cast(pa.dictionary(pa.int64(), _plain_type(kind.value_type))).cast(
-                _plain_type(kind.value_type)
-            )
+            column.cast(pa.dictionary(pa.int64(), _plain_type(kind.value_type))).cast(_plain_type(kind.value_type))
         )
     if pa.types.is_duration(kind):
         return pa.array(as_numpy(column) / np.timedelta64(1, "s"))

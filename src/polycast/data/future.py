@@ -64,9 +64,7 @@ def _from_table(source: Any, panel: Panel, times: np.ndarray, options: ReadOptio
     axis = find_axis(load(source, reading), reading)
     table = axis.table
     if axis.stamps.dated != step.dated:
-        raise DataError(
-            "Its times are not of the same kind as the data's: one has dates and the other step numbers."
-        )
+        raise DataError("Its times are not of the same kind as the data's: one has dates and the other step numbers.")
     has_ids = panel.ids is not None and any(map(table.find, options.id))  # otherwise every id shares its rows
     ids = ids_in(table, options.id if has_ids else ())
     roles = find_roles(table, (), reading)
@@ -97,8 +95,7 @@ def _check_complete(values: np.ndarray, times: np.ndarray, panel: Panel) -> None
     edges = np.flatnonzero(np.diff(own.any(axis=0), prepend=False, append=False)).reshape(-1, 2)
     edges[:, 1] -= 1
     runs = (
-        " to ".join(dict.fromkeys(shown(panel.schema.step, time) for time in run))
-        for run in times[lacking[0], edges]
+        " to ".join(dict.fromkeys(shown(panel.schema.step, time) for time in run)) for run in times[lacking[0], edges]
     )
     whose = "" if panel.ids is None else f" of id {panel.ids[lacking[0]]}"
     others = f" Values are absent for {len(lacking) - 1:,} more ids too." * (len(lacking) > 1)

@@ -6,18 +6,16 @@ import numpy as np
 from msgspec import structs
 
 from polycast.core import limits
-from polycast.core.errors import DataError
+from polycast.core.errors import DataError, plural
 from polycast.core.panel import spans
 from polycast.core.step import DAY_US, Step
 from polycast.data.rows import Rows, in_order, joined, shown
 from polycast.data.steps import commonest, in_words, infer_step, parse_step
-from polycast.data.table import Reading, counted
+from polycast.data.table import Reading
 
 LEAST_ADJACENT = 0.25  # the share of rows that follow the one before by one step, below which they are events
 MOST_JITTER = 0.3  # of a step
-EVENTS = (
-    "For irregular times, pass --freq with the step that you want and --aggregate with sum, mean or count."
-)
+EVENTS = "For irregular times, pass --freq with the step that you want and --aggregate with sum, mean or count."
 
 
 def as_they_stand(rows: Rows, zone: str | None, reading: Reading) -> tuple[Rows, Step]:
@@ -45,7 +43,7 @@ def on_grid(rows: Rows, zone: str | None, targets: int, reading: Reading) -> tup
     _check_strides(rows, step, strides, reading)
     are_events = how in ("sum", "count") and not source
     spread = _spread(rows, step, strides, zeros=targets if are_events else 0)
-    absent, filler = counted(len(spread.times) - len(rows.times), "step"), "0" if are_events else "missing"
+    absent, filler = plural(len(spread.times) - len(rows.times), "step"), "0" if are_events else "missing"
     reading.note(f"Took {absent} with no row as {filler}; the longest run is {strides.max() - 1:,}.")
     return spread, step
 
@@ -57,9 +55,7 @@ def _choose_step(rows: Rows, zone: str | None, reading: Reading) -> Step:
         given = structs.replace(parse_step(options.freq), zone=zone)
     if given and given.dated != dated:
         kinds = ("numbered", "dated")
-        raise DataError(
-            f"The rows are {kinds[dated]}, but the step {given.freq} is for {kinds[given.dated]} rows."
-        )
+        raise DataError(f"The rows are {kinds[dated]}, but the step {given.freq} is for {kinds[given.dated]} rows.")
     if given and (options.pins or options.aggregate or given.freq in ("D", "B")):
         return given
     found = infer_step(rows.times, rows.owners, zone)
@@ -88,9 +84,7 @@ def _whole_steps(rows: Rows, step: Step, source: Step, reading: Reading) -> Rows
     partial &= np.repeat(~np.logical_and.reduceat(partial, offsets[:-1]), np.diff(offsets))
     if not partial.any():
         return rows
-    reading.note(
-        f"Left out {counted(partial.sum(), 'row')} at the ends, where a step is only partly covered."
-    )
+    reading.note(f"Left out {plural(partial.sum(), 'row')} at the ends, where a step is only partly covered.")
     return rows.take(np.flatnonzero(~partial))
 
 
@@ -124,9 +118,7 @@ def _snapped(rows: Rows, step: Step, strays: np.ndarray, reading: Reading) -> np
         raise _wrong_step(
             rows, step, f"Row {rows.lines[row]} ({shown(step, rows.times[row])}) is off the grid", reading
         )
-    reading.note(
-        f"Moved {counted((times != rows.times).sum(), 'time')} to the nearest step of {in_words(step)}."
-    )
+    reading.note(f"Moved {plural((times != rows.times).sum(), 'time')} to the nearest step of {in_words(step)}.")
     return times
 
 
@@ -143,9 +135,7 @@ def _nearest(counts: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
 def _wrong_step(rows: Rows, step: Step, cause: str, reading: Reading) -> DataError:
     found = infer_step(rows.times, rows.owners, step.zone)
     if reading.options.pins and found and found != step:
-        return DataError(
-            f"The step has changed: it was {in_words(step)}, and this table's is {in_words(found)}."
-        )
+        return DataError(f"The step has changed: it was {in_words(step)}, and this table's is {in_words(found)}.")
     return DataError(f"{cause}, for a step of {in_words(step)}. {EVENTS}")
 
 

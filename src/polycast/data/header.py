@@ -34,20 +34,14 @@ def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> Header:
     if not filled:
         raise DataError("The file is empty.")
     later = [rows[place] for place in filled[len(filled) // 2 :][:12]]
-    usual = [
-        _usual_kind(cells) for cells in zip_longest(*(row[:JUDGED_COLUMNS] for row in later), fillvalue="")
-    ]
+    usual = [_usual_kind(cells) for cells in zip_longest(*(row[:JUDGED_COLUMNS] for row in later), fillvalue="")]
     data = next((place for place in filled if _is_data(rows[place], usual)), filled[0] + 1)
-    comments = {
-        place for place in filled if rows[place][0].startswith("#") and len(rows[place]) != len(later[0])
-    }
+    comments = {place for place in filled if rows[place][0].startswith("#") and len(rows[place]) != len(later[0])}
     above = [place for place in filled if place < data and place not in comments]
     best = max(above, key=lambda place: _merit(rows, place), default=None)
     width = int(np.median([sum(bool(cell.strip()) for cell in row) for row in later]))
     if best is None or 2 * _merit(rows, best)[0] < width:
-        reading.note(
-            f"The file has no header, so its columns are {UNNAMED}1, {UNNAMED}2 and so on (--header)."
-        )
+        reading.note(f"The file has no header, so its columns are {UNNAMED}1, {UNNAMED}2 and so on (--header).")
         return Header([], data)
     if best > filled[0]:
         reading.note(f"Took the columns' names from row {best + 1}, and left out the rows above (--header).")
@@ -57,9 +51,7 @@ def find_header(rows: Sequence[Sequence[str]], reading: Reading) -> Header:
 def under_header(header: Header, columns: list[Column]) -> Table:
     """The table of the cells below a header, without the blank rows and nameless blank columns."""
     names = [*header.names, *[""] * (len(columns) - len(header.names))]
-    used = [
-        place for place, name in enumerate(names) if name.strip() or not blank_cells(columns[place]).all()
-    ]
+    used = [place for place, name in enumerate(names) if name.strip() or not blank_cells(columns[place]).all()]
     whole = Table.of(names, columns, first_line=header.body + 1)
     distinct = list(whole.columns)
     table = Table({distinct[place]: columns[place] for place in used}, whole.lines)

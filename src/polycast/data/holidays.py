@@ -15,9 +15,7 @@ def holiday_column(place: str) -> str:
 def count_holidays(place: str, step: Step, times: np.ndarray) -> np.ndarray:
     """1 on a holiday and 0 on other days. For steps longer than a day, the holidays that each one holds."""
     if not step.dated:
-        raise SettingError(
-            "--holidays needs dates, and these rows are only numbered. Name the dates with --time."
-        )
+        raise SettingError("--holidays needs dates, and these rows are only numbered. Name the dates with --time.")
     days = step.wall(times).astype("M8[D]")
     first, last = (int(day.astype("M8[Y]").astype(np.int64)) + 1970 for day in (days.min(), days.max()))
     holidays = _holidays(place.upper(), max(first - 1, 1), min(last + 1, 9998))

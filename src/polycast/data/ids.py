@@ -65,9 +65,7 @@ def ids_in(table: Table, columns: tuple[str, ...]) -> Ids:
         firsts = np.unique(owners, return_index=True)[1]
         texts = pc.binary_join_element_wise(*(texts.take(codes[firsts]) for codes, texts in parts), "/")
         if len(texts.unique()) < len(texts):
-            raise DataError(
-                f"Joining {listing(columns)} with '/' gives two series one id. Make one id column."
-            )
+            raise DataError(f"Joining {listing(columns)} with '/' gives two series one id. Make one id column.")
     return Ids(columns, owners, id_names(texts))
 
 
@@ -116,9 +114,7 @@ def _detect(axis: Axis, reading: Reading) -> tuple[str, ...]:
                     "or --id none with --aggregate to join each time's rows."
                 )
             return tuple(name for name in free if name in names)
-    texts = [
-        name for name in candidates if not is_numeric(table[name], reading) or ID_NAME.fullmatch(words(name))
-    ]
+    texts = [name for name in candidates if not is_numeric(table[name], reading) or ID_NAME.fullmatch(words(name))]
     if options.aggregate and texts:
         reading.note(f"Rows are joined whatever their {listing(texts)} (--id keeps them apart).")
     return ()
@@ -131,9 +127,7 @@ def _is_doubtful(table: Table, name: str, reading: Reading) -> bool:
     return is_numeric(table[name], reading) or names_times(sample(table[name]))
 
 
-def _candidates(
-    table: Table, free: list[str], reading: Reading, named_only: bool
-) -> Iterator[tuple[str, np.ndarray]]:
+def _candidates(table: Table, free: list[str], reading: Reading, named_only: bool) -> Iterator[tuple[str, np.ndarray]]:
     """Columns that could be ids, the likeliest first, each with its rows' codes."""
     found = []
     for name in free:
@@ -159,11 +153,7 @@ def _separates(owners: np.ndarray, times: np.ndarray, repeats: int, named: bool)
     if 2 * count > rows or _repeats(owners, times) > repeats // 10:
         return False
     if not repeats:  # series with no time in common show only by starting over
-        return (
-            in_blocks
-            and bool((times[1:] < times[:-1])[owners[1:] != owners[:-1]].any())
-            and rows >= 10 * count
-        )
+        return in_blocks and bool((times[1:] < times[:-1])[owners[1:] != owners[:-1]].any()) and rows >= 10 * count
     if repeats <= few_repeats(rows):
         return in_blocks and (named or count == 2)
     return named or in_blocks or 2 * rows > count * (rows - repeats)

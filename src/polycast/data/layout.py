@@ -27,9 +27,7 @@ def reshape(table: Table, reading: Reading) -> Table:
     elif layout != "wide" and not any(map(holds_dates, table.columns.values())):
         shaped = _months_across(table, reading) or _times_across(table, reading)
     if shaped is None and layout in ("stacked", "across") and not reading.options.pins:
-        needs = (
-            "a column of names and one of values" if layout == "stacked" else "times as its columns' names"
-        )
+        needs = "a column of names and one of values" if layout == "stacked" else "times as its columns' names"
         raise DataError(f"The layout '{layout}' is for a table with {needs}, and this is not one.")
     return shaped or table
 
@@ -41,13 +39,7 @@ def series_table(
     count, options = len(lengths), reading.options
     shared = (lengths == lengths[0]).all() and (times.reshape(count, -1) == times[: lengths[0]]).all()
     time = "time" if times.dtype.kind == "M" else "step"
-    if (
-        shared
-        and count <= MOST_SIDE_BY_SIDE
-        and len(about) <= 1
-        and not options.id
-        and options.layout != "long"
-    ):
+    if shared and count <= MOST_SIDE_BY_SIDE and len(about) <= 1 and not options.id and options.layout != "long":
         codes, names = labels(next(iter(about.values()), pa.array(["value"] * count)))
         columns = [times[: lengths[0]], *values.reshape(count, -1)]
         return Table.of([time, *names.take(codes).to_pylist()], [pa.array(column) for column in columns])
@@ -57,11 +49,7 @@ def series_table(
 
 
 def _unstack(table: Table, reading: Reading) -> Table | None:
-    times = [
-        name
-        for name, column in table.columns.items()
-        if TIME_NAME.fullmatch(words(name)) or holds_dates(column)
-    ]
+    times = [name for name, column in table.columns.items() if TIME_NAME.fullmatch(words(name)) or holds_dates(column)]
     rest = [name for name in table.columns if name not in times]
     if len(rest) != 2 or len(times) > 1:
         return None
@@ -74,9 +62,7 @@ def _unstack(table: Table, reading: Reading) -> Table | None:
     grid = np.full((len(names), rows.max() + 1), np.nan)
     grid[variables, rows] = numbers(table, value, reading)
     firsts = np.unique(rows, return_index=True)[1]
-    reading.note(
-        f"Each name in {name} is a variable, with its values in {value} (--layout long makes them ids)."
-    )
+    reading.note(f"Each name in {name} is a variable, with its values in {value} (--layout long makes them ids).")
     columns = [*(table[time].take(firsts) for time in times), *map(pa.array, grid)]
     return Table(Table.of([*times, *names.to_pylist()], columns).columns, np.asarray(table.lines)[firsts])
 
@@ -99,9 +85,7 @@ def _months_across(table: Table, reading: Reading) -> Table | None:
     values = np.stack([numbers(table, name, reading) for name in periods.values()], axis=1).ravel()
     owners = np.repeat(np.arange(len(table)), len(periods))
     texts = [name for name in others if not is_numeric(table[name], reading) or name in reading.options.id]
-    reading.note(
-        "Each row is a year, and its months or quarters make one series, named value (--layout wide)."
-    )
+    reading.note("Each row is a year, and its months or quarters make one series, named value (--layout wide).")
     columns = [*(table[name].take(owners) for name in texts), pa.array(times), pa.array(values)]
     long = Table(Table.of([*texts, "time", "value"], columns).columns, np.asarray(table.lines)[owners])
     filled = times[~np.isnan(values)]
@@ -114,9 +98,7 @@ def _times_across(table: Table, reading: Reading) -> Table | None:
     if not asked and any(TIME_NAME.fullmatch(words(name)) for name in table.columns):
         return None
     years = {name: re.fullmatch(r"[XY]?((?:1[89]|2[01])\d\d)(?: \[YR\d+\])?", name) for name in table.columns}
-    stamps = {
-        name: year[1] if year else name for name, year in years.items() if year or looks_like_date(name)
-    }
+    stamps = {name: year[1] if year else name for name, year in years.items() if year or looks_like_date(name)}
     if len(stamps) >= max(3, len(table.columns) / 2) or (asked and stamps):
         times = parse_stamps(pa.array(list(stamps.values())), reading).times
     elif asked and (stamps := {name: name for name in table.columns if re.fullmatch(r"\D*[0-9]{1,9}", name)}):
@@ -130,9 +112,7 @@ def _times_across(table: Table, reading: Reading) -> Table | None:
     values = np.stack([numbers(table, name, reading) for name in stamps], axis=1)
     about = _naming_columns(table, [name for name in table.columns if name not in stamps], reading)
     reading.note("Each row is a series, and the columns' names are its times (--layout wide).")
-    return series_table(
-        about, np.full(len(table), len(times)), np.tile(times, len(table)), values.ravel(), reading
-    )
+    return series_table(about, np.full(len(table), len(times)), np.tile(times, len(table)), values.ravel(), reading)
 
 
 def _naming_columns(table: Table, names: list[str], reading: Reading) -> dict[str, Column]:

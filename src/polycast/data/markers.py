@@ -4,23 +4,21 @@ import re
 
 import numpy as np
 
-from polycast.core.errors import listing
-from polycast.data.table import NONE, Reading, counted, text_of
+from polycast.core.errors import listing, plural
+from polycast.data.table import NONE, Reading, text_of
 
 NINES = re.compile(r"-99+(\.9+)?|999+(\.9+)?|99\.9+|-999\.25|-3276[78]|32767|65535")
 ROUND = re.compile(r"-[1-9]00+")  # a real value can be this, so it must recur
 
 
-def blank_markers(
-    values: np.ndarray, names: tuple[str, ...], reading: Reading
-) -> dict[str, tuple[float, ...]]:
+def blank_markers(values: np.ndarray, names: tuple[str, ...], reading: Reading) -> dict[str, tuple[float, ...]]:
     """Turn markers and infinities into NaN, in place. Returns the markers found in each column."""
     options = reading.options
     lows, highs = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
     if np.isinf(lows).any() or np.isinf(highs).any():
         infinite = np.isinf(values)
         values[infinite] = np.nan
-        reading.note(f"Took {counted(infinite.sum(), 'infinite value')} as missing.")
+        reading.note(f"Took {plural(infinite.sum(), 'infinite value')} as missing.")
         return blank_markers(values, names, reading)
     found = dict(options.pins.markers) if options.pins else {}
     if given := _numbers_among(options.missing):
@@ -37,7 +35,7 @@ def blank_markers(
         markers = sorted({marker for name in blanked for marker in found[name]})
         reading.note(
             f"Took {listing(map(text_of, markers))} as missing in "
-            f"{counted(sum(blanked.values()), 'cell')} of {listing(blanked, 4)} (--missing none keeps them)."
+            f"{plural(sum(blanked.values()), 'cell')} of {listing(blanked, 4)} (--missing none keeps them)."
         )
     return found
 
@@ -50,9 +48,7 @@ def _detect(
     values: np.ndarray, names: tuple[str, ...], lows: list[float], highs: list[float]
 ) -> dict[str, list[float]]:
     extremes = list(zip(lows, highs, strict=True))
-    sure = {
-        end for column, ends in zip(values, extremes, strict=True) for end in ends if _is_marker(column, end)
-    }
+    sure = {end for column, ends in zip(values, extremes, strict=True) for end in ends if _is_marker(column, end)}
     # A negative marker that is plain in one column is one in the others too, however near their values.
     found = {
         name: [end for end in {low, high} & sure if end == low < 0 or _is_marker(column, end)]

@@ -11,23 +11,7 @@ from polycast.core.errors import DataError
 from polycast.data.table import Column, Reading, Table, as_numpy, factorize, is_number, is_text, matches
 
 MISSING = frozenset(
-    [
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "n/d",
-        "nd",
-        "nan",
-        "-nan",
-        "nat",
-        "<na>",
-        "null",
-        "\\n",
-        "none",
-        "nil",
-        "missing",
-    ]
+    ["", "na", "n/a", "n.a.", "n/d", "nd", "nan", "-nan", "nat", "<na>", "null", "\\n", "none", "nil", "missing"]
     + ["#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "?", ":", "–", "—"]
     + [mark * times for mark in ".-*" for times in range(1, 6)]
 )
@@ -128,11 +112,7 @@ def _decimal_mark(table: Table, name: str, cells: Cells, reading: Reading) -> st
     marked = matches(cells.texts, ".*[.,].*") & cells.fits["."]
     if not (points or commas or marked.any()):
         return "."
-    mark = (
-        ("," if commas > points else ".")
-        if points or commas
-        else _settle(table, name, cells, marked, reading)
-    )
+    mark = ("," if commas > points else ".") if points or commas else _settle(table, name, cells, marked, reading)
     if mark == ",":
         reading.note("Read commas in numbers as decimal marks (--decimal).")
     elif matches(cells.texts, ".*,.*").any():

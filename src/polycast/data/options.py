@@ -64,9 +64,7 @@ class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
             return msgspec.convert(given, cls)
         except msgspec.ValidationError as error:
             cause, _, place = str(error).partition(" - at `$.")
-            raise SettingError(
-                f"Bad value for {place.rstrip('`')}: {cause}. {_choices(place)}".strip()
-            ) from None
+            raise SettingError(f"Bad value for {place.rstrip('`')}: {cause}. {_choices(place)}".strip()) from None
 
 
 def _texts(value: Any) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from msgspec import structs
 
-from polycast.core.errors import DataError, listing
+from polycast.core.errors import DataError, listing, plural
 from polycast.core.panel import Panel, Schema, spans
 from polycast.core.step import Step
 from polycast.data.clock import true_times
@@ -25,7 +25,7 @@ from polycast.data.rows import Rows
 from polycast.data.sources import load, name_of, naming
 from polycast.data.stamps import holds_dates, parse_stamps
 from polycast.data.steps import in_words
-from polycast.data.table import NONE, Reading, Table, as_numpy, check_size, counted, labels
+from polycast.data.table import NONE, Reading, Table, as_numpy, check_size, labels
 from polycast.data.timeaxis import find_axis
 
 DEFAULTS = ReadOptions()
@@ -83,9 +83,7 @@ def _read(source: Any, reading: Reading) -> tuple[Panel, ReadOptions]:
     del axis, table, values  # a large file's cells need not outlive their numbers
 
     rows, step = (
-        as_they_stand(rows, zone, reading)
-        if options.as_is
-        else on_grid(rows, zone, len(roles.target), reading)
+        as_they_stand(rows, zone, reading) if options.as_is else on_grid(rows, zone, len(roles.target), reading)
     )
     schema = Schema(
         roles.target, roles.expand(roles.past), roles.expand(roles.known), step, options.season or step.season
@@ -94,13 +92,9 @@ def _read(source: Any, reading: Reading) -> tuple[Panel, ReadOptions]:
     panel = _up_to_last_values(_with_holidays(panel, options.holidays), reading)
     if not options.pins:
         _note_outline(time, roles, step, reading)
-    pins = options.pins or Pins(
-        step, roles.categories, markers, reading.date_order, options.decimal or reading.decimal
-    )
+    pins = options.pins or Pins(step, roles.categories, markers, reading.date_order, options.decimal or reading.decimal)
     columns = {"target": roles.target, "past": roles.past, "known": roles.known}
-    return panel, structs.replace(
-        options, time=time or NONE, id=ids.columns, **columns, decimal=None, pins=pins
-    )
+    return panel, structs.replace(options, time=time or NONE, id=ids.columns, **columns, decimal=None, pins=pins)
 
 
 def _with_row_count(table: Table, options: ReadOptions) -> Table:
@@ -124,9 +118,7 @@ def _with_holidays(panel: Panel, place: str | None) -> Panel:
         return panel
     schema = structs.replace(panel.schema, known=(*panel.schema.known, holiday_column(place)))
     return replace(
-        panel,
-        schema=schema,
-        values=np.vstack([panel.values, count_holidays(place, schema.step, panel.times)]),
+        panel, schema=schema, values=np.vstack([panel.values, count_holidays(place, schema.step, panel.times)])
     )
 
 
@@ -138,9 +130,7 @@ def _up_to_last_values(panel: Panel, reading: Reading) -> Panel:
     options = reading.options
     empty = [name for name, cells in zip(panel.schema.targets, missing, strict=True) if cells.all()]
     if len(empty) == len(missing) or (empty and not options.pins):
-        raise DataError(
-            f"There are no values in {listing(empty)}. Name the columns to forecast with --target."
-        )
+        raise DataError(f"There are no values in {listing(empty)}. Name the columns to forecast with --target.")
     filled = np.where(missing.all(axis=0), 0, np.arange(1, missing.shape[1] + 1))
     lengths = np.maximum.reduceat(filled, panel.starts) - panel.starts
     if panel.ids is not None and (lengths <= 0).any():
@@ -150,14 +140,10 @@ def _up_to_last_values(panel: Panel, reading: Reading) -> Panel:
     ahead = int((panel.lengths - lengths).max())
     if ahead and options.known:
         check_size(len(lengths) * ahead, len(panel.schema.known))
-        reading.note(
-            f"The rows after the last target value give the known inputs for {counted(ahead, 'step')} ahead."
-        )
+        reading.note(f"The rows after the last target value give the known inputs for {plural(ahead, 'step')} ahead.")
         panel = split_future(panel, lengths)
     elif ahead:
-        reading.note(
-            f"The data ends in {counted(ahead, 'row')} with no target value. The forecast comes after."
-        )
+        reading.note(f"The data ends in {plural(ahead, 'row')} with no target value. The forecast comes after.")
     if count := int(np.isnan(panel.targets).sum()):
         reading.note(f"Missing target values: {count:,} of {panel.targets.size:,}.")
     return panel

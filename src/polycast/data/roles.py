@@ -16,9 +16,7 @@ COUNTER_NAME = re.compile(
     rf"|unnamed( \d+)?|{words(UNNAMED)} 1|(row|record|obs|s|sr|sl|serial|line) ?(no|num|number|id|names?)?"
     r"|no|nr|n|num|index|idx|instant|observation|seq|sequence|counter|level 0|index level 0|x|i"
 )
-CODE_NAME = re.compile(
-    r"(.* )?(id|code|key|sku|zip|zipcode|postcode)|id .*|(store|station|item|site) (no|nbr|number)"
-)
+CODE_NAME = re.compile(r"(.* )?(id|code|key|sku|zip|zipcode|postcode)|id .*|(store|station|item|site) (no|nbr|number)")
 CALENDAR_NAME = re.compile(
     rf"{'|'.join(PART_NAMES.values())}|season|(is )?(week ?day|week ?end|work(ing)? ?day|business day)"
     r"|dow|wday|day ?of ?week|(is |public |school |state )?holiday( flag)?|(day|month|hour|weekday|dow) \d+"
@@ -103,12 +101,8 @@ def _categories(table: Table, name: str, reading: Reading) -> tuple[str, ...]:
 
 def _measurements(table: Table, names: list[str], reading: Reading) -> tuple[str, ...]:
     reasons = {name: _reason_to_leave(table, name, reading) for name in names}
-    if (
-        all(reasons.values()) and not reading.options.target
-    ):  # a lone ramp named x is still something to forecast
-        reasons |= {
-            name: None for name, reason in reasons.items() if reason == "row counters" and len(names) == 1
-        }
+    if all(reasons.values()) and not reading.options.target:  # a lone ramp named x is still something to forecast
+        reasons |= {name: None for name, reason in reasons.items() if reason == "row counters" and len(names) == 1}
     for reason in filter(None, dict.fromkeys(reasons.values())):
         columns = [name for name in names if reasons[name] == reason]
         remedy = "" if reason == "empty columns" else " (--target, --past, --known)"
@@ -128,9 +122,7 @@ def _reason_to_leave(table: Table, name: str, reading: Reading) -> str | None:
         return "text" if is_text(column) else "other times"
     if _is_empty(table, name, reading):
         return "empty columns"
-    suspect = any(
-        pattern.fullmatch(meaning) for pattern in (COUNTER_NAME, CODE_NAME, CALENDAR_NAME, TIME_NAME)
-    )
+    suspect = any(pattern.fullmatch(meaning) for pattern in (COUNTER_NAME, CODE_NAME, CALENDAR_NAME, TIME_NAME))
     if reading.options.as_is or not suspect:
         return None
     values = numbers(table, name, reading, strict=False)

@@ -21,6 +21,7 @@ from polycast.data.content import ZIP, Content, as_utf8, read_within, unpack
 from polycast.data.delimited import read_delimited
 from polycast.data.demo import demo
 from polycast.data.frames import from_arrow, from_json, from_memory
+from polycast.data.public import locate
 from polycast.data.table import Reading, Table, check_size
 from polycast.data.tsf import read_tsf
 from polycast.data.workbook import read_workbook
@@ -37,9 +38,7 @@ FOREIGN = {
         "It is not a kind of table that Polycast reads. Save it as CSV, Excel, Parquet or JSON lines."
     ),
 }
-ENDINGS = (
-    r"(?i)(\.(csv|tsv|txt|tab|dat|xls[xmb]?|ods|parquet|pq|feather|arrow|jsonl?|ndjson|tsf|gz|bz2|xz|zip))+$"
-)
+ENDINGS = r"(?i)(\.(csv|tsv|txt|tab|dat|xls[xmb]?|ods|parquet|pq|feather|arrow|jsonl?|ndjson|tsf|gz|bz2|xz|zip))+$"
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException, RuntimeError)
 
 
@@ -65,7 +64,7 @@ def load(source: Any, reading: Reading) -> Table:
     if isinstance(source, str) and source == "demo":
         table = from_memory(demo())
     elif isinstance(source, str | os.PathLike):
-        table = _from_file(source, reading)
+        table = _from_file(locate(source) if isinstance(source, str) else source, reading)
     else:
         table = from_memory(source)
     if not len(table) or not table.columns:
@@ -110,9 +109,7 @@ def _parse(content: Content, reading: Reading) -> Table:
         return from_arrow(pa.ipc.open_file(content.open()).read_all())
     content = as_utf8(content, reading)
     text = content.head(2**16).decode("utf-8-sig", errors="ignore")
-    if content.name.lower().endswith(".tsf") or re.search(
-        r"^@attribute .*^@data\s+[^\n]*:", text, re.M | re.S
-    ):
+    if content.name.lower().endswith(".tsf") or re.search(r"^@attribute .*^@data\s+[^\n]*:", text, re.M | re.S):
         return read_tsf(content.whole().decode("utf-8-sig"), reading)
     if re.match(r'\s*(\{\s*["}]|\[\s*[\[\]{])', text) or content.name.lower().endswith((".json", ".jsonl")):
         return _read_json(content.whole().decode("utf-8-sig"))
@@ -127,9 +124,7 @@ def _read_parquet(content: Content) -> Table:
     file = pyarrow.parquet.ParquetFile(content.open())
     check_size(file.metadata.num_rows, file.metadata.num_columns)
     if b"period[" in (file.schema_arrow.metadata or {}).get(b"pandas", b""):
-        return from_memory(
-            pd.read_parquet(content.open())
-        )  # only pandas knows what its periods' numbers mean
+        return from_memory(pd.read_parquet(content.open()))  # only pandas knows what its periods' numbers mean
     return from_arrow(file.read())
 
 

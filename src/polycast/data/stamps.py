@@ -64,11 +64,7 @@ def looks_like_clock(text: str) -> bool:
 
 
 def holds_dates(column: Column) -> bool:
-    return (
-        pa.types.is_timestamp(column.type)
-        or pa.types.is_date(column.type)
-        or _mostly(column, looks_like_date)
-    )
+    return pa.types.is_timestamp(column.type) or pa.types.is_date(column.type) or _mostly(column, looks_like_date)
 
 
 def holds_clocks(column: Column) -> bool:

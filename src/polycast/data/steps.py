@@ -42,9 +42,7 @@ def parse_step(text: str) -> Step:
     parts = re.fullmatch(r"([0-9]*) ?([A-Za-z ]*)(-[A-Za-z]{3})?", text.strip())
     if parts:
         times, unit, anchor = parts[1], "MS" if parts[2] == "M" else parts[2], (parts[3] or "").upper()
-        unit = next(
-            (name for name, spellings in SPELLINGS.items() if re.fullmatch(spellings, unit.lower())), unit
-        )
+        unit = next((name for name, spellings in SPELLINGS.items() if re.fullmatch(spellings, unit.lower())), unit)
         text = ("" if times == "1" and unit else times) + unit + anchor
     if Step(text).seconds > LONGEST_SECONDS:
         raise SettingError(f"The step {text} is longer than a thousand years. Pass a shorter --freq.")

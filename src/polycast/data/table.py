@@ -43,9 +43,7 @@ class Table:
     def of(cls, names: Iterable[object], columns: Sequence[Column], first_line: int = 1) -> "Table":
         rows = len(columns[0]) if columns else 0
         check_size(rows, len(columns))
-        return cls(
-            dict(zip(distinct_names(names), columns, strict=True)), range(first_line, first_line + rows)
-        )
+        return cls(dict(zip(distinct_names(names), columns, strict=True)), range(first_line, first_line + rows))
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -77,9 +75,7 @@ class Table:
     def cell(self, name: str, row: int | np.integer) -> str:
         """Where a cell is and what it holds, to start a message."""
         value = self[name][int(row)].cast(pa.string()).as_py()
-        return f"Row {self.lines[row]} of column '{name}' " + (
-            f"holds {value[:40]!r}" if value else "is empty"
-        )
+        return f"Row {self.lines[row]} of column '{name}' " + (f"holds {value[:40]!r}" if value else "is empty")
 
     def blank_rows(self) -> np.ndarray:
         blank = np.ones(len(self), bool)
@@ -96,10 +92,6 @@ def check_size(rows: int, columns: int) -> None:
             f"The table has {rows:,} rows and {columns:,} columns. The limits are {limits.ROWS:,} rows, "
             f"{limits.COLUMNS:,} columns and {limits.GRID_CELLS:,} cells."
         )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def tidy_name(name: object) -> str:
@@ -132,11 +124,7 @@ def column_of(cells: Sequence[Any]) -> Column:
 
 def text_of(cell: Any) -> str:
     """A value as text that UTF-8 can hold. A whole number has no point."""
-    return (
-        str(cell).removesuffix(".0")
-        if isinstance(cell, float)
-        else str(cell).encode(errors="replace").decode()
-    )
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).encode(errors="replace").decode()
 
 
 def is_text(column: Column) -> bool:
@@ -173,9 +161,7 @@ def labels(column: Column) -> tuple[np.ndarray, Column]:
     """`factorize` for ids and categories, which are the same texts whatever type a format gave them."""
     codes, cells = factorize(column)
     if pa.types.is_floating(cells.type):
-        cells = column_of(
-            [None if cell is None or cell != cell else text_of(cell) for cell in cells.to_pylist()]
-        )
+        cells = column_of([None if cell is None or cell != cell else text_of(cell) for cell in cells.to_pylist()])
     texts = pc.utf8_trim_whitespace(cells.cast(pa.string()).fill_null(""))
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pa.array(map(tidy_name, texts.to_pylist()), pa.string())

@@ -40,9 +40,7 @@ def find_parts(table: Table, names: list[str]) -> dict[str, str]:
 def _part_in(table: Table, name: str) -> str | None:
     """The part that a column gives, by its name or by cells such as Q1 and M01."""
     if words(name) == "period" and is_text(table[name]):
-        letters = {
-            cell.strip()[0].lower() for cell in sample(table[name]) if re.fullmatch(CODED, cell.lower())
-        }
+        letters = {cell.strip()[0].lower() for cell in sample(table[name]) if re.fullmatch(CODED, cell.lower())}
         return {"q": "quarter", "m": "month", "w": "week"}.get(letters.pop()) if len(letters) == 1 else None
     return part_named(name)
 
@@ -87,9 +85,7 @@ def from_parts(table: Table, names: tuple[str, ...], reading: Reading) -> Stamps
     usual = ("year", "month", "day", "hour", "minute", "second")
     parts = {_part_in(table, name) or part: name for name, part in zip(names, usual, strict=False)}
     if len(parts) < len(names) or "year" not in parts:
-        raise DataError(
-            f"Cannot make a time of {listing(names)}. Give --time the year, month, day and hour in turn."
-        )
+        raise DataError(f"Cannot make a time of {listing(names)}. Give --time the year, month, day and hour in turn.")
     clock = tuple(parts.pop(part) for part in usual[3:] if part in parts)
     values = {part: _part_values(table, name, reading) for part, name in parts.items()}
     grid = np.stack(list(values.values()))
@@ -105,10 +101,7 @@ def _part_values(table: Table, name: str, reading: Reading) -> np.ndarray:
     codes, texts = labels(table[name])
     cells = [text.lower().rstrip(".") for text in texts.to_pylist()]
     coded = [re.fullmatch(CODED, cell) for cell in cells]
-    found = [
-        int(code[1]) if code else MONTH_NUMBERS.get(cell, np.nan)
-        for cell, code in zip(cells, coded, strict=True)
-    ]
+    found = [int(code[1]) if code else MONTH_NUMBERS.get(cell, np.nan) for cell, code in zip(cells, coded, strict=True)]
     return np.array(found, float)[codes]
 
 

@@ -12,13 +12,7 @@ from polycast.data.numbers import numbers
 from polycast.data.stamps import parse_stamps
 from polycast.data.table import Column, Reading, Table, as_numpy, distinct_names
 
-FREQUENCIES = {
-    "4_seconds": "4s",
-    "minutely": "min",
-    "10_minutes": "10min",
-    "half_hourly": "30min",
-    "hourly": "h",
-}
+FREQUENCIES = {"4_seconds": "4s", "minutely": "min", "10_minutes": "10min", "half_hourly": "30min", "hourly": "h"}
 FREQUENCIES |= {"daily": "D", "weekly": "7D", "monthly": "MS", "quarterly": "3MS", "yearly": "12MS"}
 
 
@@ -34,16 +28,12 @@ def read_tsf(text: str, reading: Reading) -> Table:
     fields = pc.split_pattern(pa.array([line for _, line in records], pa.large_string()), ":")
     wrong = as_numpy(pc.list_value_length(fields)) != len(attributes) + 1
     if wrong.any():
-        raise DataError(
-            f"Line {places[wrong.argmax()]} should have {len(attributes)} attributes before its values."
-        )
+        raise DataError(f"Line {places[wrong.argmax()]} should have {len(attributes)} attributes before its values.")
     cells = pc.split_pattern(pc.list_element(fields, len(attributes)), ",")
     lengths = as_numpy(pc.list_value_length(cells))
     values = numbers(Table({"value": cells.flatten()}, np.repeat(places, lengths)), "value", reading)
     names = distinct_names(name for name, _ in attributes)
-    about = Table(
-        {name: pc.list_element(fields, i).cast(pa.string()) for i, name in enumerate(names)}, places
-    )
+    about = Table({name: pc.list_element(fields, i).cast(pa.string()) for i, name in enumerate(names)}, places)
     starts = [name for name, (_, kind) in zip(names, attributes, strict=True) if kind == "date"]
     frequency = next((tag[1] for tag in tags if tag[0] == "@frequency" and len(tag) > 1), None)
     steps = spans(np.zeros_like(lengths), lengths)

@@ -28,9 +28,7 @@ def read_workbook(content: Content, reading: Reading) -> Table:
         raise DataError(f"It cannot be read as a workbook: {error}.") from None
     header = find_header([[text_of(_plain(cell)) for cell in row] for row in rows[:TOP_ROWS]], reading)
     body = rows[header.body :]
-    return under_header(
-        header, [column_of([_plain(row[place]) for row in body]) for place in range(len(rows[0]))]
-    )
+    return under_header(header, [column_of([_plain(row[place]) for row in body]) for place in range(len(rows[0]))])
 
 
 def _plain(cell: Any) -> Any:
@@ -52,9 +50,7 @@ def _chosen_rows(book: Any, reading: Reading) -> list[list[Any]]:
         raise DataError("The workbook is empty.")
     if len(sheets) == 1:
         return sheets.popitem()[1]
-    best = max(
-        sheets, key=lambda name: sum(type(cell) in (int, float) for row in sheets[name] for cell in row)
-    )
+    best = max(sheets, key=lambda name: sum(type(cell) in (int, float) for row in sheets[name] for cell in row))
     reading.note(f"Of the sheets {listing(sheets)}, read {best} (--sheet).")
     return sheets[best]
 

@@ -86,9 +86,7 @@ def _json_lines(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _times_as_text(frame: pd.DataFrame, times: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(
-        **{name: times[name].map(pd.Timestamp.isoformat, na_action="ignore") for name in times}
-    )
+    return frame.assign(**{name: times[name].map(pd.Timestamp.isoformat, na_action="ignore") for name in times})
 
 
 WRITERS = {

@@ -31,14 +31,10 @@ def offset_minutes(text: str) -> int:
 def zone_with_offsets(times: np.ndarray, offsets: np.ndarray, reading: Reading) -> str:
     """A zone whose clock has these offsets at these UTC times, or else the last offset."""
     minutes = int(offsets[times.argmax()].astype(np.int64))
-    last = (
-        f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "UTC"
-    )
+    last = f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes else "UTC"
     if (offsets == offsets[0]).all() or reading.options.zone or reading.options.pins:
         return last
-    zone = next(
-        (zone for zone in CHANGING_ZONES if (Step("h", zone).wall(times) == times + offsets).all()), last
-    )
+    zone = next((zone for zone in CHANGING_ZONES if (Step("h", zone).wall(times) == times + offsets).all()), last)
     reading.note(f"The times' offset from UTC changes. They are shown in the zone {zone} (--zone).")
     return zone
 
@@ -49,9 +45,7 @@ def check_zone(zone: str) -> str:
             zoneinfo.ZoneInfo(zone)
             pd.Timestamp(0, tz=zone)
         except (KeyError, ValueError, OSError):
-            raise SettingError(
-                f"'{zone}' is not a time zone. Use one such as Europe/Paris or +05:30."
-            ) from None
+            raise SettingError(f"'{zone}' is not a time zone. Use one such as Europe/Paris or +05:30.") from None
     return zone
 
 

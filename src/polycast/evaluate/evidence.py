@@ -42,9 +42,7 @@ class Outlook:
     values: np.ndarray  # (1 + bounds, ids, targets, horizon) in own units: the point, then Task.bound_names
     verdict: tuple[str, ...]
     notes: tuple[str, ...]
-    check: (
-        Evaluation | None
-    )  # the model, then seasonal naive, on the latest rows; None once saved, or if too few
+    check: Evaluation | None  # the model, then seasonal naive, on the latest rows; None once saved, or if too few
 
 
 def series_names(panel: Panel, ids: np.ndarray, targets: np.ndarray) -> list[str]:
@@ -53,7 +51,4 @@ def series_names(panel: Panel, ids: np.ndarray, targets: np.ndarray) -> list[str
     if panel.ids is None:
         return names
     several = len(panel.schema.targets) > 1
-    return [
-        f"{name}/{label}" if several else str(label)
-        for name, label in zip(names, panel.ids[ids], strict=True)
-    ]
+    return [f"{name}/{label}" if several else str(label) for name, label in zip(names, panel.ids[ids], strict=True)]

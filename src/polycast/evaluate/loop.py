@@ -20,9 +20,7 @@ class Replayed(NamedTuple):
     forecast: Forecast
 
 
-def replay(
-    model: Model, windows: Windows, cutoffs: np.ndarray, batch_size: int | None = None
-) -> Iterator[Replayed]:
+def replay(model: Model, windows: Windows, cutoffs: np.ndarray, batch_size: int | None = None) -> Iterator[Replayed]:
     """Forecast at each cutoff, a batch at a time, so that memory does not grow with their number."""
     horizon = model.task.horizon
     size = batch_size or max(1, VALUES_PER_BATCH // (len(windows.inputs) * (model.lookback + horizon)))
@@ -32,13 +30,9 @@ def replay(
         forecast = model.predict(batch)
         expected = (len(some), len(windows.actuals), horizon)
         if forecast.point.shape != expected:
-            raise TrainingError(
-                f"{model.name} gave a forecast of shape {forecast.point.shape}; expected {expected}."
-            )
+            raise TrainingError(f"{model.name} gave a forecast of shape {forecast.point.shape}; expected {expected}.")
         if not np.isfinite(forecast.point).all():
-            raise TrainingError(
-                f"{model.name} gave values that are not numbers. If it diverged, lower its lr."
-            )
+            raise TrainingError(f"{model.name} gave values that are not numbers. If it diverged, lower its lr.")
         yield Replayed(some, batch, forecast)
 
 

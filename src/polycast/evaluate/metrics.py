@@ -55,7 +55,8 @@ class Scorer:
         """Each is (ids, targets)."""
         means, scale = _means(self._by_series), self.windows.scaling.scale[: len(self.windows.actuals)].T
         mae = means["mae_norm"] * scale
-        return {**means, "mae": mae, "mse": means["mse_norm"] * scale**2, "mase": mae / self.seasonal_error}
+        own_units = {"mae": mae, "mse": means["mse_norm"] * scale**2, "mase": mae / self.seasonal_error}
+        return {**means, **own_units, "actuals": self._by_series[0]}
 
     def _sum_steps(
         self, cutoffs: np.ndarray, scale: np.ndarray, point: np.ndarray, bounds: np.ndarray | None
@@ -108,11 +109,7 @@ class Scorer:
             found["msmape" + twin] = 200 * over(sums["msmape" + twin], seen)
             found["wape" + twin] = 100 * over(sums["abs"] * unit, sums["volume" + twin])
             found["mase" + twin] = mase
-            found |= {
-                name + twin: over(sums[name] * unit, seen)
-                for name in sums
-                if name.startswith(("width", "pin"))
-            }
+            found |= {name + twin: over(sums[name] * unit, seen) for name in sums if name.startswith(("width", "pin"))}
         for level in self.task.levels if "pinball" in sums else ():
             found[f"coverage_{level:g}"] = 100 - 100 * over(sums[f"outside_{level:g}"], seen)
         for name, values in found.items():

@@ -36,9 +36,7 @@ class Score:
     score_seconds: float
 
     def to_json(self) -> dict[str, Any]:
-        shown = (
-            "model settings windows metrics left_out epochs steps fit_seconds predict_seconds score_seconds"
-        )
+        shown = "model settings windows metrics left_out epochs steps fit_seconds predict_seconds score_seconds"
         return {name: getattr(self, name) for name in shown.split()}
 
 
@@ -74,9 +72,7 @@ def score(
         by_window=scorer.by_window(),
         example_cutoffs=shown,
         examples=np.concatenate(examples, axis=1),
-        explanation=model.explain(
-            windows.batch(few, model.lookback, model.task.horizon, "calendar" in model.uses)
-        ),
+        explanation=model.explain(windows.batch(few, model.lookback, model.task.horizon, "calendar" in model.uses)),
         notes=tuple(model.notes),
         epochs=model.epochs,
         steps=model.steps,
@@ -87,7 +83,7 @@ def score(
 
 
 def _example_cutoffs(windows: Windows, cutoffs: np.ndarray, horizon: int) -> np.ndarray:
-    """The latest cutoff in each of an id's last few horizons, for as many ids as fit."""
+    """The first cutoff in each of an id's last few horizons, for as many ids as fit."""
     ids = windows.panel.owners(cutoffs)
     back = (windows.panel.ends[ids] - cutoffs - 1) // horizon
     first_in_stretch = np.append(True, (np.diff(back) != 0) | (np.diff(ids) != 0))

@@ -28,18 +28,14 @@ class Split:
     def of(cls, seen: np.ndarray, end: np.ndarray, horizon: int, train_share: float | None = None) -> "Split":
         """An id with next to nothing before its test rows is not tested."""
         seen = np.where(seen >= 2, seen, end)
-        train = (
-            seen - held_out(seen, horizon) if train_share is None else (seen * train_share).astype(np.int64)
-        )
+        train = seen - held_out(seen, horizon) if train_share is None else (seen * train_share).astype(np.int64)
         return cls(train.clip(1), seen, end)
 
     def training(self, panel: Panel) -> Training:
         """The rows before the test, cut off from the rest so that no model can reach a test row."""
         seen = panel.head(self.seen)
         if np.isnan(seen.targets).all():
-            raise DataError(
-                f"There are no values of {listing(seen.schema.targets)} in the rows to learn from."
-            )
+            raise DataError(f"There are no values of {listing(seen.schema.targets)} in the rows to learn from.")
         return Training(Windows(seen, Scaling.fit(seen, self.train)), seen.starts + self.train)
 
     def test_cutoffs(self, panel: Panel, horizon: int, stride: int = 1) -> np.ndarray:
@@ -61,9 +57,7 @@ def suits(split: Split, model: Model, tested: bool) -> bool:
     return bool((enough & (split.end - split.seen >= horizon * tested)).any())
 
 
-def require_rows(
-    divide: Callable[[np.ndarray], Split], lengths: np.ndarray, model: Model, tested: bool
-) -> None:
+def require_rows(divide: Callable[[np.ndarray], Split], lengths: np.ndarray, model: Model, tested: bool) -> None:
     """Before any training, say how many rows there are and how many it would take."""
     if suits(divide(lengths), model, tested):
         return

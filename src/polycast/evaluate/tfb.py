@@ -37,15 +37,9 @@ def preset(dataset: str, horizon: int, model: str) -> dict[str, str]:
         return {}
     for row in rows:
         if (row["model"], int(row["horizon"])) == (model.replace("autoformer", "informer"), horizon):
-            return {
-                key: value
-                for key, value in row.items()
-                if value and key not in ("dataset", "horizon", "model")
-            }
+            return {key: value for key, value in row.items() if value and key not in ("dataset", "horizon", "model")}
     horizons = sorted({int(row["horizon"]) for row in rows})
-    raise SettingError(
-        f"TFB's presets for {dataset} are for the horizons {listing(horizons)}, not {horizon}."
-    )
+    raise SettingError(f"TFB's presets for {dataset} are for the horizons {listing(horizons)}, not {horizon}.")
 
 
 def published(dataset: str, horizon: int, model: str, metric: str = "mse_norm") -> float | None:

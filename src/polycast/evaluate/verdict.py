@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polycast.core.errors import listing
+from polycast.core.errors import listing, plural
 from polycast.evaluate.evidence import Evaluation, series_names
 from polycast.evaluate.score import Score
 
@@ -11,30 +11,24 @@ CLEARLY_WORSE = 1.05
 
 def verdict(used: str, check: Evaluation | None) -> tuple[str, ...]:
     if check is None:
-        return (
-            f"Used: {used}.",
-            "There are too few rows to check this forecast, so treat it and its bounds as rough.",
-        )
+        return (f"Used: {used}.", "There are too few rows to check this forecast, so treat it and its bounds as rough.")
     score = check.scores[0]
-    return tuple(
-        filter(None, [f"Used: {used}.", _skill(check, score), _coverage(check, score), _doubts(check, score)])
-    )
+    return tuple(filter(None, [f"Used: {used}.", _skill(check, score), _coverage(check, score), _doubts(check, score)]))
 
 
 def doubtful(check: Evaluation, score: Score) -> np.ndarray:
-    """(ids, targets): where seasonal naive did clearly better."""
-    return score.by_series["mae_norm"] > CLEARLY_WORSE * check.baseline.by_series["mae_norm"] + 1e-6
+    """(ids, targets): where seasonal naive did better by more than so few actuals can by luck."""
+    margin = CLEARLY_WORSE + 2 / np.sqrt(score.by_series["actuals"].clip(1))
+    return score.by_series["mae_norm"] > margin * check.baseline.by_series["mae_norm"] + 1e-6
 
 
 def _skill(check: Evaluation, score: Score) -> str:
     skill = check.skill(score)
     if skill is None or score is check.baseline:
         return ""
-    size = (
-        "the same as" if abs(skill) < 0.005 else f"{abs(skill):.0%} {'lower' if skill > 0 else 'higher'} than"
-    )
-    plural = "s" * (score.windows > 1)
-    return f"Its error was {size} seasonal naive's in {score.windows:,} forecast{plural} of recent rows that it was not chosen on."
+    size = "the same as" if abs(skill) < 0.005 else f"{abs(skill):.0%} {'lower' if skill > 0 else 'higher'} than"
+    windows = plural(score.windows, "forecast")
+    return f"Its error was {size} seasonal naive's in {windows} of recent rows that it was not chosen on."
 
 
 def _coverage(check: Evaluation, score: Score) -> str:

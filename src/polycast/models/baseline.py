@@ -25,9 +25,7 @@ class Baseline:
         windows = data.windows
         known = windows.inputs[len(windows.inputs) - len(windows.schema.known) :]
         effects = (
-            _known_effects(data, known)
-            if len(known) and use_known
-            else np.zeros((len(windows.actuals), len(known)))
+            _known_effects(data, known) if len(known) and use_known else np.zeros((len(windows.actuals), len(known)))
         )
         return cls(_profile(data, period, effects, known), effects)
 
@@ -77,7 +75,5 @@ def _profile(data: Training, period: int, effects: np.ndarray, known: np.ndarray
         running = np.concatenate([[0], np.cumsum(values)])
         apart = values[rows] - (running[firsts + period] - running[firsts]) / period
         seen = ~np.isnan(windows.actuals[target, rows])
-        profile[:, target] = np.bincount(phase, apart * seen, period) / np.bincount(phase, seen, period).clip(
-            1
-        )
+        profile[:, target] = np.bincount(phase, apart * seen, period) / np.bincount(phase, seen, period).clip(1)
     return profile

@@ -43,9 +43,7 @@ class Correction:
             for target in range(targets):
                 before = checked[:, target]
                 halves = zip(
-                    np.array_split(before - checks @ tried[:, target], 2),
-                    np.array_split(before, 2),
-                    strict=True,
+                    np.array_split(before - checks @ tried[:, target], 2), np.array_split(before, 2), strict=True
                 )
                 share = max((squared_error(new) + 1e-9) / (squared_error(old) + 1e-9) for new, old in halves)
                 if share < best[target]:
@@ -55,8 +53,7 @@ class Correction:
 
     def __call__(self, batch: Batch) -> np.ndarray:
         total: Any = sum(
-            (columns @ self.blocks).reshape(-1, len(weights) * weights.shape[1])
-            @ weights.reshape(-1, weights.shape[2])
+            (columns @ self.blocks).reshape(-1, len(weights) * weights.shape[1]) @ weights.reshape(-1, weights.shape[2])
             for columns, weights in ((batch.history, self.own), (batch.past, self.past))
             if len(weights)
         )

@@ -67,18 +67,12 @@ class Ridge(Model):
         self.lookback = lookbacks[-1]
         train = self._train_sample(data)
         if train is None:
-            raise DataError(
-                f"No training window of {self.lookback} + {horizon} rows has a value to learn from."
-            )
+            raise DataError(f"No training window of {self.lookback} + {horizon} rows has a value to learn from.")
         validation = self._sample(data, data.validation_cutoffs(horizon), VALIDATION_SERIES)
 
-        profiles = (
-            [self.config.profile] if self.config.profile else [1, *periods(schema, data.train_rows.sum())]
-        )
+        profiles = [self.config.profile] if self.config.profile else [1, *periods(schema, data.train_rows.sum())]
         baselines = {period: Baseline.fit(data, period) for period in profiles}
-        found = sorted(
-            self._search(train, validation or train, baselines, lookbacks), key=lambda each: each[0]
-        )
+        found = sorted(self._search(train, validation or train, baselines, lookbacks), key=lambda each: each[0])
         best = [each[1:] for each in found[: self.config.average] if each[0] <= NEARLY_BEST * found[0][0]]
         self.choices, self.windows = [choice for choice, _ in best], len(train[0])
         self.maps: list[LinearMap] = _average(dict(best), baselines)
@@ -124,12 +118,8 @@ class Ridge(Model):
         self.correction = state["correction"] and Correction(**state["correction"])
 
     def _shared(self, batch: Batch) -> np.ndarray:
-        shares = [
-            [choice.period for choice in self.choices].count(len(part.baseline.profile)) for part in self.maps
-        ]
-        return sum(
-            part(batch) * (share / len(self.choices)) for part, share in zip(self.maps, shares, strict=True)
-        )  # type: ignore[return-value]
+        shares = [[choice.period for choice in self.choices].count(len(part.baseline.profile)) for part in self.maps]
+        return sum(part(batch) * (share / len(self.choices)) for part, share in zip(self.maps, shares, strict=True))  # type: ignore[return-value]
 
     def _train_sample(self, data: Training) -> tuple[Batch, np.ndarray] | None:
         return self._sample(data, data.train_cutoffs(self.lookback, self.task.horizon), TRAIN_SERIES)
@@ -138,9 +128,7 @@ class Ridge(Model):
         if not len(cutoffs):
             return None
         cutoffs, horizon = thin(cutoffs, max(series // len(data.windows.actuals), 24)), self.task.horizon
-        return data.windows.batch(cutoffs, self.lookback, horizon, calendar=False), data.windows.truth(
-            cutoffs, horizon
-        )
+        return data.windows.batch(cutoffs, self.lookback, horizon, calendar=False), data.windows.truth(cutoffs, horizon)
 
     def _search(
         self,
@@ -156,15 +144,11 @@ class Ridge(Model):
                 solve = _solver(*sums, lookback, from_last)
                 tried = {p: solve(p) for p in ([self.config.penalty] if self.config.penalty else PENALTIES)}
                 read = slice(-lookback - 1, None)
-                error, penalty = min(
-                    (squared_error(inputs[:, read] @ w[read] - future), p) for p, w in tried.items()
-                )
+                error, penalty = min((squared_error(inputs[:, read] @ w[read] - future), p) for p, w in tried.items())
                 yield error, Choice(period, lookback, from_last, penalty), tried[penalty]
 
 
-def _solver(
-    gram: np.ndarray, cross: np.ndarray, lookback: int, from_last: bool
-) -> Callable[[float], np.ndarray]:
+def _solver(gram: np.ndarray, cross: np.ndarray, lookback: int, from_last: bool) -> Callable[[float], np.ndarray]:
     """Penalty to weights on the whole window, for a model of its last steps less their mean or last value.
 
     Centring is linear, so it is done on the moments and one pass over the rows serves every candidate.

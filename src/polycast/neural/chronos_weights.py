@@ -71,9 +71,7 @@ class Pretrained:
             architecture = _known_part(json.loads(config.read_bytes()))
             arrays = {name: tensor.float().numpy() for name, tensor in load_file(weights).items()}
         except (OSError, ValueError, msgspec.ValidationError, SafetensorError) as error:
-            raise FileError(
-                f"{source} does not hold a Chronos-2 model as {' and '.join(FILES)}: {error}."
-            ) from error
+            raise FileError(f"{source} does not hold a Chronos-2 model as {' and '.join(FILES)}: {error}.") from error
         return cls(architecture, arrays)
 
     def network(self) -> Any:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:  # None until the model is fitted, and a number wherever a net
 else:
     AutoSize, AutoCount, AutoRate = Size | None, Count | None, Positive | None
 AUTO: Any = None
+Loss = Literal["MSE", "MAE", "Huber", "Near"]
 
 
 class Shape(NamedTuple):
@@ -23,12 +24,13 @@ class Shape(NamedTuple):
 
 
 class TrainConfig(Settings, frozen=True):
-    loss: Literal["MSE", "MAE", "Huber"] = "MAE"
+    loss: Loss = "MAE"
     lr: AutoRate = AUTO
     lradj: Literal["cycle", "type1", "type3", "constant"] = "cycle"
     batch_size: AutoSize = AUTO
     num_epochs: Count | None = None  # passes over all training windows
     max_steps: AutoCount = AUTO
+    length: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 1.0  # times the automatic number of steps
     patience: Count = 3
     weight_decay: Share = 0.0
     profile: Size = 1  # the period of a seasonal profile to take out first; 1 for none

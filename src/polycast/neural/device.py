@@ -48,11 +48,7 @@ def borrowed(device: torch.device) -> Iterator[None]:
     """Known torch settings inside, whatever the caller's; theirs and their random state again after."""
     dtype = torch.get_default_dtype()
     others = [] if device.type == "cpu" else [device]
-    with (
-        torch.random.fork_rng(others, device_type=device.type),
-        torch.inference_mode(False),
-        torch.enable_grad(),
-    ):
+    with torch.random.fork_rng(others, device_type=device.type), torch.inference_mode(False), torch.enable_grad():
         torch.set_default_dtype(torch.float32)
         try:
             yield

@@ -13,9 +13,7 @@ from polycast.neural.config import Shape
 class Feed:
     """Holds each row once. A batch is one gather from a strided view, with no visit to the host."""
 
-    def __init__(
-        self, windows: Windows, baseline: Baseline, shape: Shape, known: int, device: torch.device
-    ) -> None:
+    def __init__(self, windows: Windows, baseline: Baseline, shape: Shape, known: int, device: torch.device) -> None:
         targets, first_known = len(windows.actuals), len(windows.inputs) - len(windows.schema.known)
         values, actuals = windows.inputs[: shape.variables].astype(np.float32), windows.actuals
         if not baseline.empty:
@@ -41,9 +39,7 @@ class Feed:
         self.known, self.has_gaps = known, bool(np.isnan(actuals).any())
         panel = windows.panel
         self.id_starts = (
-            torch.from_numpy(np.repeat(panel.starts, panel.lengths)).to(device)
-            if len(panel.starts) > 1
-            else None
+            torch.from_numpy(np.repeat(panel.starts, panel.lengths)).to(device) if len(panel.starts) > 1 else None
         )
 
     def __call__(self, cutoffs: Tensor) -> tuple[tuple[Tensor, Tensor, Tensor], Tensor]:

@@ -20,11 +20,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """For inference, prefer oneDNN: on AMD's processors MKL leaves half of AVX-512 idle."""
     if torch.is_grad_enabled() or not (x.is_cpu and _has_onednn()) or torch.compiler.is_compiling():
         return functional.linear(x, weight, bias)
-    if (
-        torch.jit.is_tracing()
-        or x.numel() * len(weight) < WORTH_A_KERNEL
-        or not torch.backends.mkldnn.enabled
-    ):
+    if torch.jit.is_tracing() or x.numel() * len(weight) < WORTH_A_KERNEL or not torch.backends.mkldnn.enabled:
         return functional.linear(x, weight, bias)
     return torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight, bias, "none", [], "")
 

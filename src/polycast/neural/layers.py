@@ -34,6 +34,14 @@ def positions(length: int, width: int) -> Tensor:
     return torch.where(feature % 2 == 0, angles.sin(), angles.cos())
 
 
+def quiet(head: Linear) -> Linear:
+    """Start a head near zero, so that training begins from the level it adds to, and not from noise."""
+    with torch.no_grad():
+        for weight in head.parameters():
+            weight *= 0.1
+    return head
+
+
 class DecomposedLinear(nn.Module):
     """One map of the trend plus one of the rest. Decomposition is linear, so it folds into one matrix."""
 
@@ -60,9 +68,7 @@ class CircularConv(nn.Conv1d):
 
     def forward(self, input: Tensor) -> Tensor:
         steps = input.shape[1]
-        padded = input.index_select(
-            1, torch.arange(-self.wrap, steps + self.wrap, device=input.device) % steps
-        )
+        padded = input.index_select(1, torch.arange(-self.wrap, steps + self.wrap, device=input.device) % steps)
         taps = torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], -1)
         return linear(taps, self.weight.transpose(1, 2).flatten(1), self.bias)
 
@@ -78,9 +84,7 @@ class StepEmbedding(nn.Module):
         self.values = CircularConv(variables, config.d_model)
         nn.init.kaiming_normal_(self.values.weight, nonlinearity="leaky_relu")
         self.calendar = Linear(features, config.d_model, bias=False) if features else None
-        self.register_buffer(
-            "positions", positions(steps, config.d_model) if steps else None, persistent=False
-        )
+        self.register_buffer("positions", positions(steps, config.d_model) if steps else None, persistent=False)
         self.drop = Dropout(config.dropout)
 
     def forward(self, values: Tensor, calendar: Tensor) -> Tensor:
@@ -96,9 +100,7 @@ class Projections(nn.Module):
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__()
         self.heads = config.n_heads
-        self.query, self.key, self.value, self.out = (
-            Linear(config.d_model, config.d_model) for _ in range(4)
-        )
+        self.query, self.key, self.value, self.out = (Linear(config.d_model, config.d_model) for _ in range(4))
 
     def split(self, x: Tensor) -> Tensor:
         """(B, T, D) to (B, heads, T, D / heads)."""
@@ -115,11 +117,7 @@ class Attention(Projections):
 
     def forward(self, x: Tensor, source: Tensor, mask: Tensor | None = None) -> Tensor:
         """Where the (B, T, T) mask is 0, a score is damped rather than cut."""
-        query, key, value = (
-            self.split(self.query(x)),
-            self.split(self.key(source)),
-            self.split(self.value(source)),
-        )
+        query, key, value = (self.split(self.query(x)), self.split(self.key(source)), self.split(self.value(source)))
         scores = query @ key.mT
         if mask is not None:
             scores = torch.addcmul((mask[:, None].detach() - 1) * -MASKED_SCORE, scores, mask[:, None])
@@ -130,10 +128,7 @@ class Attention(Projections):
 class FeedForward(nn.Module):
     def __init__(self, config: TransformerConfig, bias: bool = True) -> None:
         super().__init__()
-        self.up, self.down = (
-            Linear(config.d_model, config.d_ff, bias),
-            Linear(config.d_ff, config.d_model, bias),
-        )
+        self.up, self.down = (Linear(config.d_model, config.d_ff, bias), Linear(config.d_ff, config.d_model, bias))
         self.drop = Dropout(config.dropout)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -24,10 +24,11 @@ from polycast.models.sizing import SHORTEST_LOOKBACK, default_lookback
 from polycast.neural.config import Shape, TrainConfig
 from polycast.neural.device import borrowed, pick_device, seed
 from polycast.neural.feed import Feed
+from polycast.neural.losses import masked_loss
 from polycast.neural.schedule import Schedule
 from polycast.neural.shell import Shell
 from polycast.neural.sizing import Recipe, sized
-from polycast.neural.step import Step, summed_loss
+from polycast.neural.step import Step
 from polycast.neural.trainer import Trainer
 
 VALIDATION_SERIES = 4096  # windows times variables, at each check of a run that is not counted in epochs
@@ -59,9 +60,7 @@ class NeuralModel(Model):
         self.lookback = self.task.lookback or default_lookback(data, horizon, self.recipe.lookback)
         cutoffs = data.train_cutoffs(self.lookback, horizon)
         if not len(cutoffs):
-            raise DataError(
-                f"No training window of {self.lookback} + {horizon} rows has a value to learn from."
-            )
+            raise DataError(f"No training window of {self.lookback} + {horizon} rows has a value to learn from.")
         self.known = len(schema.known) if "known" in self.uses else 0
         if self.known:
             self.uses |= {"calendar"}
@@ -78,9 +77,7 @@ class NeuralModel(Model):
         trainer = self._train(data, self.config, cutoffs, lambda: self.validation_loss(data, checks))
         self.steps = trainer.steps
         self.epochs = (
-            trainer.rounds
-            if self.config.num_epochs
-            else math.ceil(self.steps * self.config.batch_size / len(cutoffs))
+            trainer.rounds if self.config.num_epochs else math.ceil(self.steps * self.config.batch_size / len(cutoffs))
         )
 
     def update(self, data: Training) -> None:
@@ -91,11 +88,7 @@ class NeuralModel(Model):
             return
         steps = min(UPDATE_STEPS * self.steps, 10 + 20 * len(new) / self.config.batch_size)
         config = msgspec.structs.replace(
-            self.config,
-            num_epochs=None,
-            max_steps=math.ceil(steps),
-            lradj="cycle",
-            lr=UPDATE_RATE * self.config.lr,
+            self.config, num_epochs=None, max_steps=math.ceil(steps), lradj="cycle", lr=UPDATE_RATE * self.config.lr
         )
         self._train(data, config, np.concatenate([cutoffs, new, new]), None)
 
@@ -104,17 +97,15 @@ class NeuralModel(Model):
         total = count = 0.0
         for some, _, forecast in replay(self, data.windows, cutoffs):
             actual = torch.from_numpy(data.windows.truth(some, self.task.horizon))
-            loss, seen = summed_loss(self.config.loss, torch.from_numpy(forecast.point).float(), actual)
-            total, count = total + float(loss), count + float(seen)
+            loss, seen = masked_loss(self.config.loss, torch.from_numpy(forecast.point).float(), actual)
+            total, count = total + float(loss) * int(seen), count + float(seen)
         return total / count if count else math.nan
 
     def predict(self, batch: Batch) -> Forecast:
         if self.baseline.empty:
             return Forecast(self._forward(batch.history, batch))
         usual = self.baseline.at(batch.clock, batch.known)
-        return Forecast(
-            self._forward(batch.history - usual[..., : self.lookback], batch) + usual[..., self.lookback :]
-        )
+        return Forecast(self._forward(batch.history - usual[..., : self.lookback], batch) + usual[..., self.lookback :])
 
     def explain(self, batch: Batch) -> dict[str, np.ndarray]:
         found: dict[str, Tensor] = {}
@@ -158,9 +149,7 @@ class NeuralModel(Model):
         with borrowed(self.device):
             seed(self.device, self.runtime.seed)
             self.shell = (
-                Shell(type(self).Network(self.config, shape), shape, targets, self.known)
-                .to(self.device)
-                .eval()
+                Shell(type(self).Network(self.config, shape), shape, targets, self.known).to(self.device).eval()
             )
 
     def _estimated_weights(self, shape: Shape) -> int:
@@ -188,13 +177,7 @@ class NeuralModel(Model):
         """Named after all that the run depends on, so that no other run can resume from it."""
         if self.runtime.checkpoint is None:
             return None
-        facts = [
-            config,
-            self.shell.shape,
-            self.runtime.seed,
-            data.windows.panel.fingerprint(),
-            data.holdout.tolist(),
-        ]
+        facts = [config, self.shell.shape, self.runtime.seed, data.windows.panel.fingerprint(), data.holdout.tolist()]
         digest = hashlib.sha256(msgspec.json.encode(facts))
         for tensor in self.shell.state_dict().values():
             digest.update(tensor.cpu().numpy().tobytes())
@@ -202,16 +185,13 @@ class NeuralModel(Model):
 
     def _forward(self, history: np.ndarray, batch: Batch) -> np.ndarray:
         shape = self.shell.shape
-        values = np.concatenate(
-            [history, batch.past[:, : shape.variables - self.shell.targets]], 1, dtype=np.float32
-        )
+        values = np.concatenate([history, batch.past[:, : shape.variables - self.shell.targets]], 1, dtype=np.float32)
         arrays = (values, batch.known[:, : self.known], batch.calendar[:, : shape.calendar])
         inputs = [torch.from_numpy(array).to(self.device, torch.float32) for array in arrays]
         size = len(values) if self.device.type != "cpu" else self._windows_per_pass()
         with torch.inference_mode():
             parts = [
-                self.shell(*(part[first : first + size] for part in inputs))
-                for first in range(0, len(values), size)
+                self.shell(*(part[first : first + size] for part in inputs)) for first in range(0, len(values), size)
             ]
             return torch.cat(parts).float().cpu().numpy()
 

@@ -32,23 +32,11 @@ LIBRARY_DEFAULTS = {
     "down_sampling_method": None, "seg_len": 6, "expand": 2, "d_conv": 4,
     "p_hidden_dims": [128, 128], "p_hidden_layers": 2,
 }  # fmt: skip
-FROM_THE_DATA = {
-    "seq_len",
-    "pred_len",
-    "horizon",
-    "enc_in",
-    "dec_in",
-    "c_out",
-    "freq",
-    "features",
-    "num_class",
-}
+FROM_THE_DATA = {"seq_len", "pred_len", "horizon", "enc_in", "dec_in", "c_out", "freq", "features", "num_class"}
 SERIES_PER_PASS = 2048
 ALIASES = {"seq_len": "lookback", "pred_len": "horizon"}
 FREQ_BY_FEATURES = "mmwdhts"  # the library sizes its calendar embedding by this letter
-READ_FROM_CONFIGS = re.compile(
-    r"""\bconfigs?\.([a-zA-Z]\w*)|attr\(\s*(?:self\.)?configs?,\s*["']([a-zA-Z]\w*)"""
-)
+READ_FROM_CONFIGS = re.compile(r"""\bconfigs?\.([a-zA-Z]\w*)|attr\(\s*(?:self\.)?configs?,\s*["']([a-zA-Z]\w*)""")
 
 
 class OwnConfig(TrainConfig, frozen=True):
@@ -137,9 +125,7 @@ class FromLibrary(nn.Module):
 @cache
 def adapt(kind: type[nn.Module]) -> type[NeuralModel]:
     built_from = _parameters(kind.__init__)
-    library = (
-        next(iter(built_from), "") in ("configs", "config", "args") or len(_parameters(kind.forward)) >= 4
-    )
+    library = next(iter(built_from), "") in ("configs", "config", "args") or len(_parameters(kind.forward)) >= 4
     uses = {"known"}
     uses |= {"past"} if library or "variables" in built_from else set()
     uses |= {"calendar"} if library or "calendar" in (*built_from, *_parameters(kind.forward)) else set()
@@ -165,9 +151,7 @@ def _parameters(method: Any) -> dict[str, Any]:
 
 def _plain_settings(kind: type[nn.Module]) -> dict[str, Any]:
     settings = {
-        name: value
-        for name, value in _parameters(kind.__init__).items()
-        if name not in (*Shape._fields, *ALIASES)
+        name: value for name, value in _parameters(kind.__init__).items() if name not in (*Shape._fields, *ALIASES)
     }
     for name, default in settings.items():
         if default is inspect.Parameter.empty:
@@ -182,9 +166,7 @@ def _plain_settings(kind: type[nn.Module]) -> dict[str, Any]:
 def _library_settings(kind: type[nn.Module]) -> dict[str, Any]:
     """Those that its code reads, so that any other is refused and not ignored."""
     text = _source(kind)
-    usual = {
-        name: v for name, v in LIBRARY_DEFAULTS.items() if not text or re.search(rf"[.'\"]{name}\b", text)
-    }
+    usual = {name: v for name, v in LIBRARY_DEFAULTS.items() if not text or re.search(rf"[.'\"]{name}\b", text)}
     read = {"".join(names) for names in READ_FROM_CONFIGS.findall(text)}
     own = read - FROM_THE_DATA - set(dir(OwnConfig))
     return dict.fromkeys(sorted(own)) | {"label_len": None} | usual
@@ -201,9 +183,7 @@ def _source(kind: type[nn.Module]) -> str:
         if (file := build.__code__.co_filename) not in texts:
             linecache.checkcache(file)
             texts[file] = "".join(linecache.getlines(file))
-            waiting += [
-                v for v in build.__globals__.values() if isinstance(v, type) and issubclass(v, nn.Module)
-            ]
+            waiting += [v for v in build.__globals__.values() if isinstance(v, type) and issubclass(v, nn.Module)]
     return "".join(texts.values())
 
 

@@ -41,10 +41,7 @@ class Schedule:
         passes = 1 if self.config.num_epochs else math.ceil(wanted / len(self.cutoffs))
         random = np.random.default_rng([seed, number])
         return np.concatenate(
-            [
-                random.choice(self.cutoffs, min(wanted, len(self.cutoffs)), replace=False)
-                for _ in range(passes)
-            ]
+            [random.choice(self.cutoffs, min(wanted, len(self.cutoffs)), replace=False) for _ in range(passes)]
         )[:wanted]
 
     def rate(self, step: int) -> float:

@@ -6,9 +6,11 @@ from polycast.neural.config import Shape, TrainConfig
 
 Config = TypeVar("Config", bound=TrainConfig)
 
-SERIES_PER_BATCH = 224
-MOST_PASSES = 30
-FEWEST_STEPS = 150
+SERIES_PER_BATCH = 224  # windows times variables
+MOST_SERIES_PER_BATCH = 2048
+BATCHES_PER_PASS = 64  # at least, so that a small table still gives varied steps
+MOST_PASSES = 10
+FEWEST_STEPS = 200
 
 
 class Recipe(NamedTuple):
@@ -22,24 +24,26 @@ class Recipe(NamedTuple):
 
 
 def sized(config: Config, recipe: Recipe, shape: Shape, windows: int) -> Config:
-    batch = config.batch_size or (
-        32 if recipe.mixes_steps else min(max(SERIES_PER_BATCH // shape.variables, 16), 128)
-    )
-    if not config.batch_size:
-        batch = max(1, min(batch, max(windows // 8, 8), 4096 // shape.variables))
+    batch = config.batch_size or _batch(recipe, shape.variables, windows)
     heads = getattr(config, "n_heads", 1)
-    width = getattr(config, "d_model", None) or heads * max(
-        1, min(recipe.width, _affordable_width(windows * shape.variables)) // heads
-    )
-    steps = min(recipe.steps, max(MOST_PASSES * windows // batch, FEWEST_STEPS))
+    affordable = min(recipe.width, _affordable_width(windows * shape.variables))
+    width = getattr(config, "d_model", None) or heads * max(1, affordable // heads)
+    # A batch of very many series teaches more, and costs more, so fewer of them are taken.
+    discount = 1 if recipe.mixes_steps else min(1, 2 * SERIES_PER_BATCH / (batch * shape.variables)) ** 0.5
+    steps = max(min(recipe.steps * discount, MOST_PASSES * windows / batch), FEWEST_STEPS)
     return config.sized(
         lr=recipe.lr,
         batch_size=batch,
-        max_steps=None if config.num_epochs else steps,
+        max_steps=None if config.num_epochs else round(steps * config.length),
         d_model=width,
         d_ff=width * (4 if recipe.mixes_steps else 1),
     )
 
 
+def _batch(recipe: Recipe, variables: int, windows: int) -> int:
+    wanted = 32 if recipe.mixes_steps else min(max(SERIES_PER_BATCH // variables, 16), 128)
+    return max(1, min(wanted, max(windows // BATCHES_PER_PASS, 8), MOST_SERIES_PER_BATCH // variables))
+
+
 def _affordable_width(samples: int) -> int:
-    return 32 if samples < 500 else 64 if samples < 2000 else 256 if samples < 20_000 else 512
+    return 32 if samples < 500 else 64 if samples < 2000 else 256

@@ -1,30 +1,16 @@
 """One step of training."""
 
-from collections.abc import Callable
-from functools import partial
-
 import torch
 from torch import Tensor
-from torch.nn import functional
 from torch.optim.adam import adam
 
 from polycast.neural.config import TrainConfig
 from polycast.neural.device import wants_bfloat16
 from polycast.neural.feed import Feed
+from polycast.neural.losses import LOSSES, masked_loss
 from polycast.neural.shell import Shell
 
-LOSSES: dict[str, Callable[..., Tensor]] = {
-    "MSE": functional.mse_loss,
-    "MAE": functional.l1_loss,
-    "Huber": partial(functional.huber_loss, delta=0.5),
-}
 STEPS_BEFORE_CAPTURE = 3
-
-
-def summed_loss(name: str, forecast: Tensor, actual: Tensor) -> tuple[Tensor, Tensor]:
-    """The loss summed over the actuals that are present, and their number."""
-    seen = ~actual.isnan()
-    return LOSSES[name](torch.where(seen, forecast, 0), actual.nan_to_num(), reduction="sum"), seen.sum()
 
 
 class Step:
@@ -55,8 +41,7 @@ class Step:
         with torch.autocast(self.device.type, torch.bfloat16, self.bfloat16, cache_enabled=False):
             forecast = self.shell(*inputs).float()
         if self.feed.has_gaps:
-            total, count = summed_loss(self.config.loss, forecast, actual)
-            loss = total / count.clamp(min=1)
+            loss, _ = masked_loss(self.config.loss, forecast, actual)
         else:
             loss = LOSSES[self.config.loss](forecast, actual)
         loss = loss + getattr(self.shell.network, "extra_loss", 0.0)

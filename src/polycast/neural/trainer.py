@@ -18,16 +18,8 @@ from polycast.neural.step import Step
 
 
 class Trainer:
-    def __init__(
-        self, name: str, step: Step, schedule: Schedule, runtime: Runtime, checkpoint: Path | None
-    ) -> None:
-        self.name, self.step, self.schedule, self.runtime, self.checkpoint = (
-            name,
-            step,
-            schedule,
-            runtime,
-            checkpoint,
-        )
+    def __init__(self, name: str, step: Step, schedule: Schedule, runtime: Runtime, checkpoint: Path | None) -> None:
+        self.name, self.step, self.schedule, self.runtime, self.checkpoint = (name, step, schedule, runtime, checkpoint)
         self.live = list(step.shell.state_dict().values())
         self.best = [tensor.clone() for tensor in self.live]
         self.rounds = self.steps = self.stale = 0
@@ -74,10 +66,7 @@ class Trainer:
     def _save(self) -> None:
         if self.checkpoint:
             counts = torch.tensor([self.rounds, self.steps, self.stale, self.best_loss], dtype=torch.float64)
-            tensors = {
-                str(number): tensor.cpu().clone().contiguous()
-                for number, tensor in enumerate(self._tensors())
-            }
+            tensors = {str(number): tensor.cpu().clone().contiguous() for number, tensor in enumerate(self._tensors())}
             with atomic(self.checkpoint) as scratch:
                 scratch.write_bytes(save({"counts": counts, **tensors}))
 
@@ -89,9 +78,7 @@ class Trainer:
             _copy([saved[str(number)] for number in range(len(self._tensors()))], self._tensors())
             *counts, self.best_loss = saved["counts"].tolist()
         except (SafetensorError, KeyError, RuntimeError) as error:
-            raise FileError(
-                f"The checkpoint {self.checkpoint} is damaged. Delete it to start again."
-            ) from error
+            raise FileError(f"The checkpoint {self.checkpoint} is damaged. Delete it to start again.") from error
         self.rounds, self.steps, self.stale = map(int, counts)
 
 

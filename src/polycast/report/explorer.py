@@ -42,16 +42,12 @@ class Explorer:
         first = np.setdiff1d(np.arange(count), worst)[: count - len(worst)]
         numbers = np.union1d(worst, first)
         packs = [
-            _pack(
-                [_records(subject, number, history, past_steps) for number in numbers[at:][:SERIES_IN_PACK]]
-            )
+            _pack([_records(subject, number, history, past_steps) for number in numbers[at:][:SERIES_IN_PACK]])
             for at in range(0, count, SERIES_IN_PACK)
         ]
         limits = []
         if count < subject.series:
-            which = (
-                f"the {len(worst):,} that did worst, and the first of the rest" if len(worst) else "the first"
-            )
+            which = f"the {len(worst):,} that did worst, and the first of the rest" if len(worst) else "the first"
             limits.append(
                 f"To stay small, this page charts {count:,} of the {subject.series:,} series: {which}. "
                 "Its totals cover them all."
@@ -92,7 +88,5 @@ def _rows(subject: Subject, numbers: np.ndarray, doubted: np.ndarray) -> list[Ro
     if subject.judged:
         evaluation, lead = subject.judged
         error, gain = lead.by_series["mae"][ids, targets], gains(evaluation, lead)[numbers]
-    figures = (
-        [value if np.isfinite(value) else None for value in each.tolist()] for each in (forecast, error, gain)
-    )
+    figures = ([value if np.isfinite(value) else None for value in each.tolist()] for each in (forecast, error, gain))
     return list(map(Row, series_names(subject.panel, ids, targets), *figures, np.isin(numbers, doubted)))

@@ -26,9 +26,7 @@ def plot_outlook(outlook: Outlook, series: Sequence[str] | str | None = None) ->
     numbers = matching[: SERIES_BY_DEFAULT if series is None else MOST_SERIES]
     ids, targets = np.divmod(numbers, len(panel.targets))
     chart = forecast_chart(outlook)
-    charts = [
-        fill(chart, forecast_record(outlook, *pair, MOST_ROWS)) for pair in zip(ids, targets, strict=True)
-    ]
+    charts = [fill(chart, forecast_record(outlook, *pair, MOST_ROWS)) for pair in zip(ids, targets, strict=True)]
     title = f"Forecast of {label(outlook.name)} by {label(outlook.model)}"
     if len(numbers) < len(matching):
         title += f": the first {len(numbers)} of {len(matching):,} series"

@@ -7,18 +7,7 @@ import numpy as np
 from polycast.evaluate.evidence import Evaluation, series_names
 from polycast.evaluate.score import Score
 from polycast.report.standing import gains, ranked
-from polycast.report.theme import (
-    INK,
-    MUTED,
-    WARNING,
-    Chart,
-    axis,
-    colour,
-    label,
-    layout,
-    model_name,
-    named_axis,
-)
+from polycast.report.theme import INK, MUTED, WARNING, Chart, axis, colour, label, layout, model_name, named_axis
 
 ERROR = "Mean error, in standard deviations"
 GAIN = "Error removed, against seasonal naive"
@@ -63,10 +52,7 @@ def by_step(evaluation: Evaluation) -> Chart:
     ]
     steps = axis("Steps ahead", showgrid=False, dtick=1 if horizon <= 12 else None)
     errors = axis("Mean error", rangemode="tozero", hoverformat=".3~r")
-    return {
-        "data": lines,
-        "layout": layout(260, xaxis=steps, yaxis=errors, hovermode="x unified", showlegend=True),
-    }
+    return {"data": lines, "layout": layout(260, xaxis=steps, yaxis=errors, hovermode="x unified", showlegend=True)}
 
 
 def by_series(evaluation: Evaluation, lead: Score) -> Chart | None:

@@ -46,9 +46,7 @@ def forecast_record(outlook: Outlook, owner: int, target: int, most_rows: int) -
     }
 
 
-def past_record(
-    evaluation: Evaluation, lead: Score, owner: int, target: int, most_steps: int
-) -> Record | None:
+def past_record(evaluation: Evaluation, lead: Score, owner: int, target: int, most_steps: int) -> Record | None:
     """The latest scored forecasts of every model, with the lead's bounds. None if none were kept."""
     panel, horizon = evaluation.panel, evaluation.task.horizon
     first, last = np.searchsorted(lead.example_cutoffs, panel.offsets[owner : owner + 2])

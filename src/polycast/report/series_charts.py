@@ -38,10 +38,7 @@ def forecast_chart(outlook: Outlook) -> Chart:
         for n, level in enumerate(task.levels)
     )
     forecast = _line("Forecast", "ahead", "point", BLUE, 2.2, dotted=task.horizon <= FEW_STEPS)
-    forecast |= {
-        "customdata": blank("bounds"),
-        "hovertemplate": f"Forecast: %{{y:{NUMBER}}}{bounds}<extra></extra>",
-    }
+    forecast |= {"customdata": blank("bounds"), "hovertemplate": f"Forecast: %{{y:{NUMBER}}}{bounds}<extra></extra>"}
     bridge = _line("Forecast", "bridge_time", "bridge", faded(BLUE, 0.5), 1.4)
     future = {"type": "rect", "x0": blank("now"), "x1": blank("end"), "y0": 0, "y1": 1, "yref": "y domain"}
     chart = _layout(outlook.panel.schema.step, 320)
@@ -59,9 +56,7 @@ def past_chart(evaluation: Evaluation, lead: Score) -> Chart:
         name, width = label(model_name(score.model)), 2 if score is lead else 1.2
         line = _line(name, "ahead", f"point_{number}", colour(evaluation, score), width, horizon <= FEW_STEPS)
         waits = len(scores) > FEW_MODELS and score not in (lead, evaluation.baseline)
-        lines.append(
-            line | {"visible": "legendonly" if waits else True, "legendrank": 2 + (score is not lead)}
-        )
+        lines.append(line | {"visible": "legendonly" if waits else True, "legendrank": 2 + (score is not lead)})
     ring = {"size": 7, "color": "white", "line": {"color": tint, "width": 1.6}}
     starts = _line(label(model_name(lead.model)), "start_time", "start", tint, 0)
     starts |= {"mode": "markers", "marker": ring, "showlegend": False, "hoverinfo": "skip"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from polycast.core.errors import listing
+from polycast.core.errors import listing, plural
 from polycast.core.step import DAY, Step
 from polycast.evaluate.evidence import Evaluation, series_names
 from polycast.evaluate.score import Score
@@ -76,8 +76,7 @@ def data_facts(subject: Subject) -> dict[str, str]:
     panel, schema = subject.panel, subject.panel.schema
     missing = sum(int(np.isnan(column).sum()) for column in panel.targets)
     facts = {
-        "Rows": f"{len(panel.times):,}"
-        + ("" if panel.ids is None else f", in {plural(len(panel.ids), 'id')}"),
+        "Rows": f"{len(panel.times):,}" + ("" if panel.ids is None else f", in {plural(len(panel.ids), 'id')}"),
         "Period": period(schema.step, panel.times),
         "Time zone": schema.step.zone,
         "Step": span(schema.step, 1) if schema.step.dated else "numbered rows",
@@ -114,14 +113,9 @@ def period(step: Step, times: np.ndarray) -> str:
     clock = "" if step.seconds >= DAY else " %H:%M" if step.seconds >= 60 else " %H:%M:%S"
     monthly = step.rule.unit == "month"
     texts = (
-        f"{time:%b %Y}" if monthly else f"{time.day} {time:%b %Y{clock}}"
-        for time in pd.DatetimeIndex(step.wall(ends))
+        f"{time:%b %Y}" if monthly else f"{time.day} {time:%b %Y{clock}}" for time in pd.DatetimeIndex(step.wall(ends))
     )
     return " to ".join(dict.fromkeys(texts))
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def finite(value: float | None) -> float | None:

@@ -51,10 +51,7 @@ class IgnoresTheSeed(Naive):
 class NormalisesOverTheBatch(nn.Module):
     def __init__(self, lookback, horizon, variables):
         super().__init__()
-        self.norm, self.map = (
-            nn.BatchNorm1d(variables, track_running_stats=False),
-            nn.Linear(lookback, horizon),
-        )
+        self.norm, self.map = (nn.BatchNorm1d(variables, track_running_stats=False), nn.Linear(lookback, horizon))
 
     def forward(self, history):
         return self.map(self.norm(history))

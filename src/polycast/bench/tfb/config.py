@@ -98,9 +98,7 @@ class Config(msgspec.Struct):
         named = METRICS if given == ["all"] else given
         metrics = [checked({"name": each} if isinstance(each, str) else each, Metric) for each in named]
         if len({metric.seasonality for metric in metrics} - {None}) > 1:
-            raise SettingError(
-                "The metrics have several seasonalities, and a run has one. Run each by itself."
-            )
+            raise SettingError("The metrics have several seasonalities, and a run has one. Run each by itself.")
         return list(dict.fromkeys(metrics))
 
     def notes(self) -> Iterator[str]:

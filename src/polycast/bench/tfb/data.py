@@ -8,11 +8,11 @@ from pathlib import Path
 from msgspec import structs
 
 from polycast.bench.cells import Cell
-from polycast.bench.datasets import SHA256, locate
 from polycast.bench.tfb.config import Config, Strategy, as_list
 from polycast.core.errors import DataError, SettingError, suggest
 from polycast.core.panel import Panel
 from polycast.data.options import ReadOptions
+from polycast.data.public import SHA256, locate
 from polycast.data.read import read
 
 FOLDER = Path("dataset/forecasting")
@@ -38,9 +38,7 @@ def file_names(config: Config) -> list[str]:
     except KeyError as error:
         raise DataError(f"{META} has no column {error}.") from None
     if not names:
-        raise DataError(
-            f"No file in {META} passes the config's filters. Name the files with --data-name-list."
-        )
+        raise DataError(f"No file in {META} passes the config's filters. Name the files with --data-name-list.")
     return list(dict.fromkeys(names))
 
 
@@ -50,9 +48,7 @@ def cell(file: str, strategy: Strategy, season: int | None) -> Cell:
     dataset = read(locate(stem if absent else file, FOLDER), ReadOptions(season=season, as_is=True))
     panel = _with_targets(dataset.panel, strategy, file)
     plan = strategy.plan.for_dataset(dataset.name)
-    return Cell(
-        file, dataset.name, panel, panel.fingerprint(), plan, strategy.horizon, plan.strategy == "fixed"
-    )
+    return Cell(file, dataset.name, panel, panel.fingerprint(), plan, strategy.horizon, plan.strategy == "fixed")
 
 
 def _with_targets(panel: Panel, strategy: Strategy, file: str) -> Panel:
@@ -69,6 +65,4 @@ def _with_targets(panel: Panel, strategy: Strategy, file: str) -> Panel:
     if not (targets := tuple(dict.fromkeys(chosen))):
         raise SettingError("target_channel is empty. Use null for every column.")
     schema = structs.replace(panel.schema, targets=targets, past=tuple(n for n in names if n not in targets))
-    return replace(
-        panel, schema=schema, values=panel.values[list(map(panel.schema.columns.index, schema.columns))]
-    )
+    return replace(panel, schema=schema, values=panel.values[list(map(panel.schema.columns.index, schema.columns))])

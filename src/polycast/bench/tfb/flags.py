@@ -24,16 +24,12 @@ def parse_flags(words: Sequence[str]) -> argparse.Namespace:
     add("--data-name-list", nargs="+", metavar="FILE", help="in dataset/forecasting/")
     add("--data-set-name", nargs="+", metavar="NAME", help="large_forecast, small_forecast or user_forecast")
     add("--model-name", nargs="+", required=True, metavar="NAME", help="TFB's name, ours, or FILE.py:CLASS")
-    add(
-        "--model-hyper-params", nargs="+", default=[], type=_object, metavar="JSON", help="one for each model"
-    )
+    add("--model-hyper-params", nargs="+", default=[], type=_object, metavar="JSON", help="one for each model")
     add("--adapter", nargs="+", default=[], metavar="NAME", help="accepted; no model needs one")
     add("--strategy-args", default={}, type=_object, metavar="JSON", help="replace those of the config")
     add("--metrics", nargs="+", type=_metric, metavar="NAME|JSON", help="replace those of the config")
     add("--seed", type=int, metavar="N", help="default: the config's, or 2021")
-    add(
-        "--deterministic", choices=["full", "efficient", "none"], help="accepted; a seed always repeats a run"
-    )
+    add("--deterministic", choices=["full", "efficient", "none"], help="accepted; a seed always repeats a run")
     add("--eval-backend", choices=["sequential", "ray"], default="sequential", help="ray: several workers")
     add("--num-workers", type=_count, metavar="N", help="jobs at once, with ray")
     add("--num-cpus", type=_count, metavar="N", help="the cores to share out")
@@ -49,9 +45,7 @@ def parse_flags(words: Sequence[str]) -> argparse.Namespace:
     flags = parser.parse_args(words)
     for name in ("model_hyper_params", "adapter"):
         if len(getattr(flags, name)) > len(flags.model_name):
-            parser.error(
-                f"--{name.replace('_', '-')} has more values than --model-name, with which it pairs up"
-            )
+            parser.error(f"--{name.replace('_', '-')} has more values than --model-name, with which it pairs up")
     return flags
 
 

@@ -53,9 +53,7 @@ def write_results(script: Script, store: Store) -> tuple[pd.DataFrame, list[Path
     return report, paths
 
 
-def _rows(
-    script: Script, model: Translated, entries: list[Entry], store: Store, stem: str
-) -> Iterator[dict[str, Any]]:
+def _rows(script: Script, model: Translated, entries: list[Entry], store: Store, stem: str) -> Iterator[dict[str, Any]]:
     metrics = script.config.metrics()
     for number, entry in enumerate(entries):
         ((job,),) = entry.variants.values()
@@ -88,9 +86,7 @@ def _report(script: Script, rows: pd.DataFrame) -> pd.DataFrame:
     by_model = rows.groupby(rows["model_name"] + ";" + rows["model_params"], sort=False)
     columns = {
         name: [
-            FAILED
-            if own["log_info"].any()
-            else own[metric.column].astype(float).dropna().agg(report.aggregate_type)
+            FAILED if own["log_info"].any() else own[metric.column].astype(float).dropna().agg(report.aggregate_type)
             for metric in wanted
         ]
         for name, own in by_model

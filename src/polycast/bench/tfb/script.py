@@ -34,9 +34,7 @@ class Script:
         ]
         strategies = {file: config.strategy(file) for file in data.file_names(config)}
         if len(strategies) * len(models) > MOST_JOBS:
-            raise SettingError(
-                f"That is {len(strategies) * len(models):,} jobs, and the limit is {MOST_JOBS:,}."
-            )
+            raise SettingError(f"That is {len(strategies) * len(models):,} jobs, and the limit is {MOST_JOBS:,}.")
         cells = [data.cell(file, strategy, season) for file, strategy in strategies.items()]
         notes = [*flag_notes(flags), *config.notes()]
         runs = []
@@ -45,18 +43,11 @@ class Script:
             for cell, strategy in zip(cells, strategies.values(), strict=True):
                 options = {"guarded": False, "keep_forecasts": strategy.save_true_pred}
                 entrant = Entrant(
-                    model.name,
-                    model.reference,
-                    model.code,
-                    model.settings,
-                    (strategy.seed,),
-                    job_options=options,
+                    model.name, model.reference, model.code, model.settings, (strategy.seed,), job_options=options
                 )
                 entries.append(Entry(cell, entrant))
                 if model.horizon not in (None, cell.horizon):
-                    notes.append(
-                        f"{model.name} takes the strategy's horizon, {cell.horizon}, not {model.horizon}."
-                    )
+                    notes.append(f"{model.name} takes the strategy's horizon, {cell.horizon}, not {model.horizon}.")
             runs.append((model, entries))
             notes += model.notes
         return cls(config, RESULTS / flags.save_path, runs, list(dict.fromkeys(notes)))

@@ -78,10 +78,7 @@ class EncoderLayer(nn.Module):
 class DecoderLayer(nn.Module):
     def __init__(self, config: AutoformerConfig, steps: int, variables: int) -> None:
         super().__init__()
-        self.self_attention, self.cross_attention = (
-            Autocorrelation(config, steps),
-            Autocorrelation(config, steps),
-        )
+        self.self_attention, self.cross_attention = (Autocorrelation(config, steps), Autocorrelation(config, steps))
         self.ffn, self.trend_conv = FeedForward(config, bias=False), CircularConv(config.d_model, variables)
         self.seasonal, self.drop = Seasonal(steps, config.moving_avg), Dropout(config.dropout)
 
@@ -108,9 +105,7 @@ class Autoformer(nn.Module):
         layers = (EncoderLayer(config, shape.lookback) for _ in range(config.e_layers))
         self.encoder = nn.Sequential(*layers, CentredNorm(config.d_model))
         steps = self.labels + shape.horizon
-        self.decoder = nn.ModuleList(
-            DecoderLayer(config, steps, shape.variables) for _ in range(config.d_layers)
-        )
+        self.decoder = nn.ModuleList(DecoderLayer(config, steps, shape.variables) for _ in range(config.d_layers))
         self.norm, self.head = CentredNorm(config.d_model), Linear(config.d_model, shape.variables)
 
     def forward(self, history: Tensor, calendar: Tensor) -> Tensor:

@@ -54,15 +54,11 @@ class Router(nn.Module):
             logits = (noisy @ self.mix).float()
         top, chosen = logits.softmax(-1).topk(min(self.k + 1, self.experts))
         kept = top[..., : self.k]
-        gates = torch.zeros_like(logits).scatter(
-            -1, chosen[..., : self.k], kept / (kept.sum(-1, keepdim=True) + 1e-6)
-        )
+        gates = torch.zeros_like(logits).scatter(-1, chosen[..., : self.k], kept / (kept.sum(-1, keepdim=True) + 1e-6))
         if self.training and self.experts > 1:
             if self.k < self.experts:
                 runner_up, last_kept = top[..., self.k :], kept[..., -1:]
-                load = torch.special.ndtr(
-                    (clean - torch.where(noisy > runner_up, runner_up, last_kept)) / sigma
-                )
+                load = torch.special.ndtr((clean - torch.where(noisy > runner_up, runner_up, last_kept)) / sigma)
             else:
                 load = (gates > 0).float()
             totals = torch.stack([gates, load]).flatten(1, -2).sum(1)
@@ -108,9 +104,7 @@ class DUET(nn.Module):
             nn.Parameter(torch.zeros(shape.variables, 1)),
         )
         self.router = Router(config, shape.lookback)
-        self.experts = DecomposedLinear(
-            shape.lookback, config.num_experts * config.d_model, config.moving_avg
-        )
+        self.experts = DecomposedLinear(shape.lookback, config.num_experts * config.d_model, config.moving_avg)
         self.mask = ChannelMask(shape.lookback) if shape.variables > 1 else None
         self.encoder = Encoder(config) if shape.variables > 1 else None
         self.head, self.drop = Linear(config.d_model, shape.horizon), Dropout(config.fc_dropout)

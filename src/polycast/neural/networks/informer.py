@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from polycast.neural.config import Seq2SeqConfig, Shape
+from polycast.neural.config import Loss, Seq2SeqConfig, Shape
 from polycast.neural.kernels import Dropout, Linear
 from polycast.neural.layers import (
     CircularConv,
@@ -15,12 +15,14 @@ from polycast.neural.layers import (
     Projections,
     StepEmbedding,
     instance_norm,
+    quiet,
 )
 from polycast.neural.model import NeuralModel
 from polycast.neural.sizing import Recipe
 
 
 class InformerConfig(Seq2SeqConfig, frozen=True):
+    loss: Loss = "MSE"
     distil: bool = True
     normalize: bool = True
 
@@ -76,10 +78,7 @@ class Distil(nn.Module):
 class DecoderLayer(nn.Module):
     def __init__(self, config: InformerConfig) -> None:
         super().__init__()
-        self.self_attention, self.cross_attention = (
-            SparseAttention(config, causal=True),
-            SparseAttention(config),
-        )
+        self.self_attention, self.cross_attention = (SparseAttention(config, causal=True), SparseAttention(config))
         self.ffn, self.drop = FeedForward(config), Dropout(config.dropout)
         self.norm1, self.norm2, self.norm3 = (nn.LayerNorm(config.d_model) for _ in range(3))
 
@@ -95,9 +94,7 @@ class Informer(nn.Module):
         super().__init__()
         self.shape, self.labels, self.normalize = shape, config.labels(shape), config.normalize
         self.embed = StepEmbedding(config, shape.variables, shape.calendar, shape.lookback)
-        self.decoder_embed = StepEmbedding(
-            config, shape.variables, shape.calendar, self.labels + shape.horizon
-        )
+        self.decoder_embed = StepEmbedding(config, shape.variables, shape.calendar, self.labels + shape.horizon)
         stages: list[nn.Module] = [EncoderLayer(config, SparseAttention)]
         for _ in range(config.e_layers - 1):
             stages += [
@@ -106,15 +103,13 @@ class Informer(nn.Module):
             ]
         self.encoder = nn.Sequential(*stages, nn.LayerNorm(config.d_model))
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.d_layers))
-        self.norm, self.head = nn.LayerNorm(config.d_model), Linear(config.d_model, shape.variables)
+        self.norm, self.head = nn.LayerNorm(config.d_model), quiet(Linear(config.d_model, shape.variables))
 
     def forward(self, history: Tensor, calendar: Tensor) -> Tensor:
         lookback, start = self.shape.lookback, self.shape.lookback - self.labels
         normed, mean, deviation = instance_norm(history) if self.normalize else (history, 0.0, 1.0)
         encoded = self.encoder(self.embed(normed, calendar[..., :lookback]))
-        x = self.decoder_embed(
-            functional.pad(history[..., start:], (0, self.shape.horizon)), calendar[..., start:]
-        )
+        x = self.decoder_embed(functional.pad(history[..., start:], (0, self.shape.horizon)), calendar[..., start:])
         for layer in self.decoder:
             x = layer(x, encoded, self.labels if layer is self.decoder[-1] else 0)
         return self.head(self.norm(x)).mT * deviation + mean
@@ -123,4 +118,4 @@ class Informer(nn.Module):
 class InformerModel(NeuralModel):
     Config, Network = InformerConfig, Informer
     uses = frozenset({"past", "known", "calendar"})
-    recipe = Recipe(lr=2e-3, width=32, steps=800, lookback=96, mixes_steps=True)
+    recipe = Recipe(lr=1e-3, width=32, steps=800, lookback=96, mixes_steps=True)

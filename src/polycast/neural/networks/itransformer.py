@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from polycast.core.settings import Depth
+from polycast.core.settings import Depth, Share
 from polycast.neural.config import Shape, TransformerConfig
 from polycast.neural.kernels import Dropout, Linear
 from polycast.neural.layers import Encoder, instance_norm
@@ -13,6 +13,7 @@ from polycast.neural.sizing import Recipe
 
 class ITransformerConfig(TransformerConfig, frozen=True):
     e_layers: Depth = 2
+    dropout: Share = 0.2
     calendar: bool = True
 
 
@@ -37,4 +38,4 @@ class ITransformer(nn.Module):
 class ITransformerModel(NeuralModel):
     Config, Network = ITransformerConfig, ITransformer
     uses = frozenset({"past", "known", "calendar"})
-    recipe = Recipe(lr=5e-4, width=128, steps=800)
+    recipe = Recipe(lr=5e-4, width=128, steps=800, lookback=336)

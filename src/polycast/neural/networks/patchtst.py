@@ -24,9 +24,7 @@ class PatchTST(nn.Module):
         super().__init__()
         patches = max(shape.lookback - config.patch_len, -config.stride) // config.stride + 2
         steps = torch.arange(patches)[:, None] * config.stride + torch.arange(config.patch_len)
-        self.register_buffer(
-            "steps", steps.clamp(max=shape.lookback - 1), persistent=False
-        )  # repeats the last
+        self.register_buffer("steps", steps.clamp(max=shape.lookback - 1), persistent=False)  # repeats the last
         self.register_buffer("positions", positions(patches, config.d_model), persistent=False)
         self.embed, self.drop = Linear(config.patch_len, config.d_model, bias=False), Dropout(config.dropout)
         self.encoder = Encoder(config)

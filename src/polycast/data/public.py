@@ -33,6 +33,4 @@ def _download(name: str) -> str:
         return pooch.retrieve(address, f"sha256:{SHA256[name]}", f"{name}.csv", cache)
     except (OSError, ValueError) as error:
         cause = "it is not the published file, by its hash" if "SHA256" in str(error) else f"{error!s:.200}"
-        raise DataError(
-            f"Cannot download {address}: {cause}. Fetch the file yourself and give its path."
-        ) from None
+        raise DataError(f"Cannot download {address}: {cause}. Fetch the file yourself and give its path.") from None
