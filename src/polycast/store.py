@@ -59,7 +59,7 @@ def _check_format(header: dict[str, str], path: PathLike) -> None:
         raise FileError(f"{path} is a safetensors file, but not a Polycast model.")
     if int(header["version"]) > VERSION:
         raise FileError(
-            f"{path} has the newer format {header['version']}, and this release reads up to {VERSION}. Upgrade Polycast."
+            f"{path} has the newer format {header['version']}; this release reads up to {VERSION}. Upgrade Polycast."
         )
 
 

@@ -4,28 +4,17 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from polycast.cli.main import run
-
 HERE = Path(__file__).parent
-SHARED = HERE.parents[2] / "shared" / "data" / "benchmark"
-
-
-class Outcome(NamedTuple):
-    status: int
-    out: str
-    err: str
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     """Each test runs in a folder that has waves.csv and the models of tests/bench/models."""
-    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
     monkeypatch.setattr("polycast.bench.machine.cores", lambda: 1)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
@@ -39,13 +28,8 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def polycast(capsys):
-    def command(*words):
-        with pytest.raises(SystemExit) as ended:
-            run([str(word) for word in words])
-        return Outcome(ended.value.code, *capsys.readouterr())
-
-    return command
+def polycast(cli):
+    return lambda *words: cli("", *words)
 
 
 @pytest.fixture
@@ -106,10 +90,3 @@ def fits(folder, monkeypatch):
     log = folder / "fits.log"
     log.touch()
     return lambda: [tuple(map(int, line.split())) for line in log.read_text().splitlines()]
-
-
-@pytest.fixture
-def public_data():
-    if not SHARED.is_dir():
-        pytest.skip("the public data sets are not beside this checkout")
-    return SHARED

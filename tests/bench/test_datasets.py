@@ -54,7 +54,7 @@ def test_nothing_else_is_downloaded(requests):
 
 
 def test_the_hashes_are_those_of_the_published_files(public_data):
-    assert hashlib.sha256((public_data / "ETTh1.csv").read_bytes()).hexdigest() == public.SHA256["ETTh1"]
+    assert hashlib.sha256((public_data / "benchmark" / "ETTh1.csv").read_bytes()).hexdigest() == public.SHA256["ETTh1"]
 
 
 def test_a_missing_extra_gives_its_install_line(polycast, grid, monkeypatch):

@@ -90,7 +90,7 @@ def test_pairs_and_other_metrics(polycast, store, scores):
 
 
 def test_a_published_score_stands_only_beside_the_same_windows(polycast, grid, scores, public_data):
-    text = f'data = "{public_data / "ILI.csv"}"\nhorizons = 24\n'
+    text = f'data = "{public_data / "benchmark" / "ILI.csv"}"\nhorizons = 24\n'
     text += 'models = ["dlinear", "naive"]\nprotocol = "tfb"\n'
     polycast("bench", grid(text + "[settings]\nmax_steps = 1"))
     board = scores()

@@ -1,11 +1,7 @@
-from pathlib import Path
-
 import pytest
 
 from polycast.data.options import ReadOptions
 from polycast.data.read import read
-
-SHARED = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
 @pytest.fixture
@@ -24,10 +20,3 @@ def read_text(tmp_path):
 @pytest.fixture
 def read_with():
     return lambda source, **options: read(source, ReadOptions.parse(options))
-
-
-@pytest.fixture
-def public_data():
-    if not SHARED.is_dir():
-        pytest.skip("the public data sets are not beside this checkout")
-    return SHARED

@@ -18,28 +18,10 @@ from polycast.data.options import ReadOptions
 from polycast.data.read import read
 from polycast.store import read_model, write_model
 
-chronos2 = pytest.importorskip("chronos.chronos2")
+pytest.importorskip("chronos.chronos2")
 hub = pytest.importorskip("huggingface_hub")
 
 ROLES = {"target": ["load", "price"], "past": "heat", "known": "promo"}
-
-
-@pytest.fixture(scope="module")
-def tiny(tmp_path_factory):
-    patching = dict.fromkeys(["input_patch_size", "input_patch_stride", "output_patch_size"], 8) | {
-        "context_length": 128,
-        "max_output_patches": 2,
-        "quantiles": [tenths / 10 for tenths in range(1, 10)],
-        "use_reg_token": True,
-        "use_arcsinh": True,
-    }
-    sizes = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2}
-    folder = tmp_path_factory.mktemp("chronos")
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        config = chronos2.Chronos2CoreConfig(**sizes, initializer_factor=0.4, chronos_config=patching)
-        chronos2.Chronos2Model(config).save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture(autouse=True)
@@ -57,20 +39,22 @@ def downloads(monkeypatch):
 
 
 @pytest.fixture
-def fitted(tiny, make_table):
+def fitted(tiny_chronos, make_table):
     def fit(horizon=12, **settings):
         panel = read(make_table(), ReadOptions.parse(ROLES)).panel
         windows = Windows(panel, Scaling.fit(panel))
-        model = catalog.create("chronos2", Task(horizon), Runtime(device="cpu"), {"weights": str(tiny), **settings})
+        model = catalog.create(
+            "chronos2", Task(horizon), Runtime(device="cpu"), {"weights": str(tiny_chronos), **settings}
+        )
         model.fit(Training(windows, panel.ends))
         return model, windows.batch(np.array([21, 200, 300]), model.lookback, horizon)
 
     return fit
 
 
-def test_each_window_gets_the_median_that_the_library_gives_it_alone(fitted, tiny):
+def test_each_window_gets_the_median_that_the_library_gives_it_alone(fitted, tiny_chronos):
     model, batch = fitted()
-    pipeline = chronos2.Chronos2Pipeline.from_pretrained(tiny)
+    pipeline = chronos2.Chronos2Pipeline.from_pretrained(tiny_chronos)
     for number, point in enumerate(model.predict(batch).point):
         real = slice(-min(batch.length[number], model.lookback), None)
         before, ahead = np.split(batch.known[number, 0], [model.lookback])
@@ -117,8 +101,8 @@ def test_the_callers_torch_is_left_alone(fitted):
     assert torch.equal(torch.get_rng_state(), state) and torch.is_grad_enabled()
 
 
-def test_a_saved_model_carries_its_own_weights(cli, tiny, make_table, downloads):
-    shutil.copytree(tiny, "weights")
+def test_a_saved_model_carries_its_own_weights(cli, tiny_chronos, make_table, downloads):
+    shutil.copytree(tiny_chronos, "weights")
     make_table().to_csv("data.csv", index=False)
     first = cli("forecast data.csv --horizon 6 --model chronos2 --set weights=weights --save m.polycast")
     assert "may have met public data" in first.err and "Loading" not in first.err
@@ -127,8 +111,8 @@ def test_a_saved_model_carries_its_own_weights(cli, tiny, make_table, downloads)
     assert not downloads
 
 
-def test_a_model_file_cannot_say_what_to_fetch(cli, tiny, make_table, downloads):
-    polycast.Forecaster("chronos2", 6, weights=str(tiny)).fit(make_table()).save("m.polycast")
+def test_a_model_file_cannot_say_what_to_fetch(cli, tiny_chronos, make_table, downloads):
+    polycast.Forecaster("chronos2", 6, weights=str(tiny_chronos)).fit(make_table()).save("m.polycast")
     state = read_model("m.polycast")
     inner = state["model"]["inner"]
     inner["pretrained"]["architecture"]["d_model"] = 65_536
@@ -146,10 +130,10 @@ def test_a_failed_download_is_explained(cli, downloads):
     assert downloads == ["amazon/chronos-2"]
 
 
-def test_a_folder_gives_sizes_and_safetensors_only(cli, tiny, make_table):
+def test_a_folder_gives_sizes_and_safetensors_only(cli, tiny_chronos, make_table):
     make_table().to_csv("data.csv", index=False)
     line = "forecast data.csv --horizon 6 --model chronos2 --set weights=weights"
-    shutil.copytree(tiny, "weights")
+    shutil.copytree(tiny_chronos, "weights")
     config = json.loads(Path("weights/config.json").read_text())
     config |= {"auto_map": {"AutoConfig": "own.Config"}, "attn_implementation": "someone/kernel"}
     Path("weights/config.json").write_text(json.dumps(config))

@@ -14,7 +14,7 @@ from polycast.core.windows import Training, thin
 from polycast.evaluate.loop import replay, sample_size
 from polycast.models.naive import seasonal_naive
 
-LONGEST_WINDOW = 336
+LONGEST_WINDOW = 512
 
 
 class Bounded(Model):
@@ -51,7 +51,9 @@ class Bounded(Model):
             errors = np.subtract(forecast.point, data.windows.truth(some, horizon), dtype=np.float32)
             parts.append(Misses(errors, batch.clock[:, -horizon:].copy(), *recent_changes(batch, self.window)))
         misses = Misses(*map(np.concatenate, zip(*parts, strict=True)))
-        self.intervals = Intervals.fit(misses, self.window, self.season, self.task.levels)
+        self.intervals = Intervals.fit(
+            misses, self.window, self.season, self.task.levels, max(len(cutoffs) / horizon, 1)
+        )
 
     def update(self, data: Training) -> None:
         self.inner.update(data)
@@ -100,7 +102,7 @@ class Bounded(Model):
 
     def _adopt(self, season: int) -> None:
         inner = self.inner
-        self.season, self.window = season, min(max(2 * season, 2 * self.task.horizon, 24), LONGEST_WINDOW)
+        self.season, self.window = season, min(max(4 * season, 4 * self.task.horizon, 24), LONGEST_WINDOW)
         self.lookback = max(inner.lookback, self.window, season)
         self.config, self.uses, self.budget = inner.config, inner.uses, inner.budget
         self.epochs, self.steps, self.notes = inner.epochs, inner.steps, inner.notes

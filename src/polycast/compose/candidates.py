@@ -7,7 +7,7 @@ import numpy as np
 
 from polycast.core.task import Task
 from polycast.core.windows import Training
-from polycast.models.sizing import default_lookback
+from polycast.models.sizing import default_lookback, fitting_lookback
 
 SHORT_SERIES = 300  # rows, up to which classical models compete
 MOST_CLASSICAL_SERIES = 5000  # each is fitted by itself

@@ -11,6 +11,7 @@ from polycast.core.task import Batch
 PRIOR_STEPS = 0.25  # of the window: how much a series' usual movement counts beside its recent one
 TRUSTED_WINDOWS = 40  # with this many errors, they and the smooth curve count equally
 TRUSTED_SEASONS = 3
+LASTING_RHYTHM = 0.65  # the rest is evened out, since the rough hours move over the year
 STILLEST = 1e-4
 
 
@@ -27,12 +28,13 @@ class Misses(NamedTuple):
 class Intervals:
     """Errors are measured against how much the series moved lately, so bounds widen in rough times."""
 
-    usual: np.ndarray  # (N, 1): the mean absolute change from step to step
+    usual: np.ndarray  # (N, 1): the mean movement in one step
     rhythm: np.ndarray  # (season, N): how much larger than usual the errors are at each phase
     offsets: np.ndarray  # (bounds, 1, N, H): each bound's distance from the forecast, in movements
 
     @classmethod
-    def fit(cls, misses: Misses, window: int, season: int, levels: tuple[float, ...]) -> "Intervals":
+    def fit(cls, misses: Misses, window: int, season: int, levels: tuple[float, ...], apart: float) -> "Intervals":
+        """`apart` is about how many of the past forecasts share no actual."""
         usual = (misses.changes.sum(axis=0) / max(misses.steps.sum(), 1)).clip(STILLEST)
         sizes = np.abs(misses.errors)
         sizes /= _movement(misses.changes, misses.steps, window, usual)
@@ -41,7 +43,9 @@ class Intervals:
         phase = misses.clock % season
         rhythm = np.stack([_rhythm(sizes[:, n], phase, season) for n in range(len(growth))], axis=1)
         widths = np.stack([_quantiles(sizes[:, n] / rhythm[phase, n], levels) for n in range(len(growth))], axis=1)
-        sides = np.tile([-1.0, 1.0], len(levels))[:, None, None]
+        # The model was chosen on these rows, and a short stretch of them may have been a calm one.
+        caution = 1.04 + 0.3 / np.sqrt(apart)
+        sides = np.tile([-caution, caution], len(levels))[:, None, None]
         offsets = sides * widths.repeat(2, axis=0)[..., None] * growth
         return cls(usual, rhythm, offsets[:, None].astype(np.float32))
 
@@ -52,9 +56,14 @@ class Intervals:
 
 
 def recent_changes(batch: Batch, window: int) -> tuple[np.ndarray, np.ndarray]:
-    """The summed absolute changes in the last `window` steps, (B, N, 1), and their number, (B, 1, 1)."""
+    """How much the last `window` steps moved in all, (B, N, 1), and their number, (B, 1, 1).
+
+    That is the geometric mean of the changes from step to step and the distances from the window's mean.
+    """
     history, steps = batch.history[..., -window:], batch.length.clip(max=window) - 1
-    return abs(history[..., 1:] - history[..., :-1]).sum(-1)[..., None], steps[:, None, None]
+    roughness = abs(history[..., 1:] - history[..., :-1]).sum(-1)
+    spread = abs(history - history.mean(-1)[..., None]).sum(-1)
+    return (roughness * spread)[..., None] ** 0.5, steps[:, None, None]
 
 
 def _rhythm(sizes: np.ndarray, phase: np.ndarray, season: int) -> np.ndarray:
@@ -62,7 +71,7 @@ def _rhythm(sizes: np.ndarray, phase: np.ndarray, season: int) -> np.ndarray:
     seen = ~np.isnan(sizes)
     counts, totals = np.bincount(phase[seen], minlength=season), np.bincount(phase[seen], sizes[seen], season)
     doubt = TRUSTED_SEASONS * sizes.shape[-1]  # overlapping windows meet each actual this many times over
-    return (totals + doubt) / (counts + doubt)
+    return LASTING_RHYTHM * (totals + doubt) / (counts + doubt) + 1 - LASTING_RHYTHM
 
 
 def _movement(changes: np.ndarray, steps: np.ndarray, window: int, usual: np.ndarray) -> np.ndarray:

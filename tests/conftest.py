@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,10 @@ import pytest
 
 from polycast.cli.main import run
 
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 
 
 class Outcome(NamedTuple):
@@ -32,12 +36,12 @@ def in_own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def cli(capfd):
-    """Run a command line in this process."""
+    """Run a command line in this process. Further words are passed whole."""
 
-    def call(line):
+    def call(line, *words):
         capfd.readouterr()
         with pytest.raises(SystemExit) as ended:
-            run(line.split())
+            run([*line.split(), *map(str, words)])
         return Outcome(ended.value.code or 0, *capfd.readouterr())
 
     return call
@@ -81,3 +85,32 @@ def make_table():
         )
 
     return make
+
+
+@pytest.fixture
+def public_data():
+    if not SHARED.is_dir():
+        pytest.skip("the public data sets are not beside this checkout")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def tiny_chronos(tmp_path_factory):
+    """A folder with a tiny Chronos-2 of random weights."""
+    import torch
+
+    chronos2 = pytest.importorskip("chronos.chronos2")
+    patching = dict.fromkeys(["input_patch_size", "input_patch_stride", "output_patch_size"], 8) | {
+        "context_length": 128,
+        "max_output_patches": 2,
+        "quantiles": [tenths / 10 for tenths in range(1, 10)],
+        "use_reg_token": True,
+        "use_arcsinh": True,
+    }
+    sizes = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2}
+    folder = tmp_path_factory.mktemp("chronos")
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        config = chronos2.Chronos2CoreConfig(**sizes, initializer_factor=0.3, chronos_config=patching)
+        chronos2.Chronos2Model(config).save_pretrained(folder)
+    return folder

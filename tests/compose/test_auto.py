@@ -1,0 +1,51 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import polycast
+from polycast.compose.weights import combine
+
+
+def walks(rows=1500, columns=4):
+    return pd.DataFrame(np.random.default_rng(3).normal(size=(rows, columns)).cumsum(0)).add_prefix("walk")
+
+
+def test_where_nothing_beats_naive_it_says_so_and_uses_naive():
+    table = walks()
+    model = polycast.Forecaster(horizon=20, effort="fast").fit(table)
+    assert "no model clearly beat it" in model.verdict[0]
+    np.testing.assert_allclose(model.predict().forecast, table.iloc[-1].repeat(20), atol=1e-6)
+
+
+def test_on_the_demo_it_beats_seasonal_naive_and_says_so():
+    model = polycast.Forecaster(horizon=24, effort="fast").fit("demo")
+    assert model.check.skill(model.check.scores[0]) > 0.2
+    assert "lower than seasonal naive" in model.verdict[1]
+
+
+def test_a_short_series_gets_classical_members():
+    pytest.importorskip("statsforecast")
+    months = np.arange(72)
+    sales = (100 + 2 * months) * (1 + 0.2 * np.sin(months * np.pi / 6)) + np.random.default_rng(0).normal(size=72)
+    table = pd.DataFrame({"time": pd.date_range("2018", periods=72, freq="MS"), "sales": sales})
+    score = polycast.backtest(table, horizon=6, strategy="fixed")[0]
+    assert {"ets", "theta"} & {member["model"] for member in score.settings["members"]}
+    assert score.metrics["smape"] < 3
+
+
+def test_a_time_limit_cuts_the_candidates_and_says_so():
+    model = polycast.Forecaster(horizon=24, effort="best", time_limit=1e-6).fit("demo")
+    assert any("time limit left no room" in note for note in model.notes)
+    assert np.isfinite(model.predict().forecast).all()
+
+
+def test_weights_favour_good_members_that_differ():
+    sizes = np.array([3, 1, 1, 2.5])[:, None, None]
+    weights = combine(sizes * np.random.default_rng(0).normal(size=(4, 200, 10)), independent=200)
+    assert weights.sum() == pytest.approx(1) and weights[1:3] == pytest.approx([0.47, 0.47], abs=0.05)
+
+
+def test_a_small_gain_over_naive_counts_only_with_evidence():
+    errors = np.array([1, 0.95])[:, None, None] * np.random.default_rng(0).normal(size=(1, 200, 10))
+    assert combine(errors, independent=4)[0] == 1
+    assert combine(errors, independent=4000)[0] < 0.5
