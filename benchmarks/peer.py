@@ -32,14 +32,16 @@ def build(name, given, stopwatch):
     """Its Informer and Autoformer read one variable at a time, so their step covers a seventh of our values."""
     sizes = {"hidden_size": given.get("d_model"), "dropout": given.get("dropout")}
     heads, layers, hidden = given.get("n_heads"), given.get("e_layers"), given.get("d_ff")
-    stepwise = sizes | {"n_head": heads, "encoder_layers": layers, "conv_hidden_size": hidden, "factor": 1}
+    patches = {"n_heads": heads, "encoder_layers": layers, "linear_hidden_size": hidden}
+    inverted = {"n_series": VARIABLES, "n_heads": heads, "e_layers": layers, "d_ff": hidden}
+    stepwise = {"n_head": heads, "encoder_layers": layers, "conv_hidden_size": hidden, "factor": 1}
     kind, windows, own = {
         "dlinear": (models.DLinear, VARIABLES, {}),
-        "patchtst": (models.PatchTST, VARIABLES, sizes | {"n_heads": heads, "encoder_layers": layers, "linear_hidden_size": hidden}),
-        "itransformer": (models.iTransformer, 1, sizes | {"n_series": VARIABLES, "n_heads": heads, "e_layers": layers, "d_ff": hidden}),
-        "informer": (models.Informer, 1, stepwise),
-        "autoformer": (models.Autoformer, 1, stepwise),
-    }[name]  # fmt: skip
+        "patchtst": (models.PatchTST, VARIABLES, sizes | patches),
+        "itransformer": (models.iTransformer, 1, sizes | inverted),
+        "informer": (models.Informer, 1, sizes | stepwise),
+        "autoformer": (models.Autoformer, 1, sizes | stepwise),
+    }[name]
     return kind(
         h=HORIZON, input_size=given["lookback"], loss=MSE(), max_steps=STEPS, scaler_type="identity",
         batch_size=VARIABLES, windows_batch_size=given["batch_size"] * windows, inference_windows_batch_size=256,

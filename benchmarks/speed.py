@@ -43,18 +43,9 @@ def tfb(options):
         theirs = seconds * TFB_RATE / options.rate
         ratios.append(theirs / run.seconds)
         times = (f"{each:.1f}" for each in (run.seconds, theirs, ratios[-1]))
-        row(
-            f"{dataset}, {horizon}",
-            model,
-            epochs,
-            *times,
-            f"{run.peak_mb:.0f}",
-            megabytes,
-            f"{run.json[0]['score_seconds']:.2f}",
-        )
-    print(
-        f"\nThe geometric mean of the first {IN_THE_MEAN} rows is {geometric_mean(ratios[:IN_THE_MEAN]):.1f} times as fast."
-    )
+        scoring = f"{run.json[0]['score_seconds']:.2f}"
+        row(f"{dataset}, {horizon}", model, epochs, *times, f"{run.peak_mb:.0f}", megabytes, scoring)
+    print(f"\nThe geometric mean of the first {IN_THE_MEAN} rows is {geometric_mean(ratios[:IN_THE_MEAN]):.1f}.")
 
 
 def defaults(options):

@@ -141,7 +141,7 @@ def test_the_fixed_protocol_fits_each_series_of_a_group_by_itself(polycast, grid
 
 
 def test_the_examples_expand(polycast, public_data):
-    Path("data").symlink_to(public_data)
+    Path("data").symlink_to(public_data / "benchmark")
     for example in EXAMPLES.glob("*.*"):
         Path(example.name).write_bytes(example.read_bytes())
     assert "60 to run" in polycast("bench", "grid.toml", "--dry-run").err

@@ -1,6 +1,7 @@
 import io
 import json
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -96,3 +97,21 @@ def test_a_flag_takes_several_values_until_a_file():
         "t.csv",
         "--json",
     ]
+
+
+def test_several_negative_markers(cli, make_table):
+    table = make_table()
+    table.loc[[5, 6], "price"] = [-7, -8]
+    table.to_csv("data.csv", index=False)
+    assert json.loads(cli("inspect data.csv --json --missing -7 -8").out)["missing"] == 2
+
+
+def test_steps_under_a_second_get_no_season_longer_than_the_table(cli, make_table):
+    make_table(100, freq="10ms").to_csv("data.csv", index=False)
+    done = cli("forecast data.csv --horizon 5 --model ridge --save m.polycast")
+    assert "no season is used" in done.err and Path("m.polycast").stat().st_size < 100_000
+
+
+def test_the_shortest_training_is_one_step(cli):
+    done = cli("backtest demo --horizon 5 --model dlinear --set length=0.0001 --json")
+    assert json.loads(done.out)[0]["steps"] == 1

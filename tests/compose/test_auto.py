@@ -49,3 +49,21 @@ def test_a_small_gain_over_naive_counts_only_with_evidence():
     errors = np.array([1, 0.95])[:, None, None] * np.random.default_rng(0).normal(size=(1, 200, 10))
     assert combine(errors, independent=4)[0] == 1
     assert combine(errors, independent=4000)[0] < 0.5
+
+
+@pytest.mark.parametrize("start", [235, 280])
+@pytest.mark.parametrize("before", [0, np.nan])
+def test_the_size_of_a_late_series_changes_no_forecast(start, before):
+    random, steps = np.random.default_rng(0), np.arange(300)
+    table = pd.DataFrame({"a": np.sin(steps * 2 * np.pi / 7) + random.normal(size=300) / 10})
+    table.index, late = pd.date_range("2023", periods=300), np.where(steps < start, before, 5 + random.random(300))
+    small, large = (
+        polycast.Forecaster(horizon=7, effort="fast").fit(table.assign(b=late * size)).predict().forecast
+        for size in (1e-10, 1e8)
+    )
+    np.testing.assert_allclose(small * np.repeat([1, 1e18], 7), large, rtol=1e-3, atol=1e-4)
+
+
+def test_a_candidate_without_enough_rows_is_named():
+    model = polycast.Forecaster(horizon=7, effort="fast", lookback=190).fit(pd.DataFrame({"y": np.arange(200) * 1.5}))
+    assert "Left out ridge: it needs 197 rows to learn from." in model.notes

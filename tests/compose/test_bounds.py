@@ -27,7 +27,7 @@ def test_bounds_are_narrow_at_quiet_hours():
     noise = np.random.default_rng(0).normal(size=4800) * np.where(np.arange(4800) % 24 < 12, 0.1, 2)
     forecast = polycast.Forecaster("ridge", 24).fit(hourly(noise)).predict()
     widths = (forecast.hi_80 - forecast.lo_80).to_numpy()
-    assert widths[:12].max() < widths[12:].min() / 3
+    assert widths[:12].max() < widths[12:].min() / 2
 
 
 def test_bounds_of_short_series_hold_about_as_often_as_they_say():

@@ -18,7 +18,7 @@ from polycast.data.options import ReadOptions
 from polycast.data.read import read
 from polycast.store import read_model, write_model
 
-pytest.importorskip("chronos.chronos2")
+chronos2 = pytest.importorskip("chronos.chronos2")
 hub = pytest.importorskip("huggingface_hub")
 
 ROLES = {"target": ["load", "price"], "past": "heat", "known": "promo"}

@@ -77,3 +77,18 @@ def test_values_far_outside_those_seen_are_named(cli, saved, table, flag):
     assert "far outside" not in cli(f"predict m.polycast same.csv {flag}").err
     table.assign(load=table["load"] * 1000).to_csv("new.csv", index=False)
     assert "of load are far outside" in cli(f"predict m.polycast new.csv {flag}").err
+
+
+def test_an_update_learns_from_rows_that_were_blank(make_table):
+    table = make_table(300)[["time", "load"]]
+    model = polycast.Forecaster("ridge", 6).fit(table.assign(load=table.load[:280]))
+    assert "Learned from 20 new rows." in model.update(table).notes
+
+
+def test_an_update_never_moves_an_id_back_in_time(make_table):
+    def ids(**rows):
+        return pd.concat(make_table(300)[["time", "load"]][:count].assign(id=name) for name, count in rows.items())
+
+    polycast.Forecaster("ridge", 1).fit(ids(x=290, y=290)).update(ids(x=299, y=200)).save("m.polycast")
+    times = polycast.load("m.polycast").predict().set_index("id").time
+    assert times.to_dict() == {"x": make_table(300).time[299], "y": make_table(300).time[290]}

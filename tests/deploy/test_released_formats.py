@@ -15,7 +15,9 @@ def test_every_version_has_its_files():
     assert {path.name for path in FOLDER.iterdir()} == {f"version-{n}" for n in range(1, store.VERSION + 1)}
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*/*.polycast")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+@pytest.mark.parametrize(
+    "path", sorted(FOLDER.glob("*/*.polycast")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
 def test_it_forecasts_what_it_did(path):
     if path.stem in ("ets", "theta", "arima", "croston"):
         pytest.importorskip("statsforecast")

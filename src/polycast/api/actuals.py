@@ -76,7 +76,7 @@ def read_actuals(source: Any, options: ReadOptions, issued: Issued) -> Dataset:
 
 def find_series(issued: Issued, panel: Panel) -> tuple[np.ndarray, np.ndarray]:
     """The id's and the target's number in the panel for each series. The id is -1 for an absent one."""
-    ids, targets = (pd.Index([] if panel.ids is None else panel.ids.astype(str)), pd.Index(panel.schema.targets))
+    ids, targets = pd.Index([] if panel.ids is None else panel.ids.astype(str)), pd.Index(panel.schema.targets)
     wanted, zeros = issued.series.astype(str), np.zeros(len(issued.series), int)
     one_name = wanted["series"].nunique() == 1
     by_name = zeros if one_name and len(targets) == 1 and "id" in wanted else targets.get_indexer(wanted["series"])

@@ -65,7 +65,7 @@ def evaluate(dataset: Dataset, models: Sequence[Model], plan: Plan, batch_size: 
         fit_seconds.append(time.perf_counter() - start)
         model.notes += [] if model.name.endswith("naive") else unused_inputs(model, panel.schema)
 
-    windows, unit = (Windows(panel, data.windows.scaling), seasonal_error(data.windows.panel, panel.schema.season))
+    windows, unit = Windows(panel, data.windows.scaling), seasonal_error(data.windows.panel, panel.schema.season)
     del data
     forecasts = len(plan.cutoffs(panel, split, horizon, 1)) * len(panel.targets)
     slowest = min(model.budget for model in models)

@@ -27,7 +27,7 @@ def fit_for_future(model: Bounded, dataset: Dataset) -> tuple[Scaling, Evaluatio
     model.fit(data)
 
     unit = seasonal_error(data.windows.panel, panel.schema.season)
-    scaling = data.windows.scaling.extended(panel, panel)
+    scaling = Scaling.fit(panel, split.train, split.seen)  # as it was, unless a series first moves in the last rows
     data = Training(Windows(panel, scaling), panel.starts + split.train)
     check = None
     if len(cutoffs := split.test_cutoffs(panel, horizon)):

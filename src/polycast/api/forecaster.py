@@ -69,10 +69,8 @@ class Forecaster:
         """Learn from the rows of `table` that are later than any seen. Give the earlier rows too."""
         model, memory = self._parts()
         dataset = read(table, memory.reading)
-        panel, numbers = dataset.panel, memory.numbers(dataset.panel)
-        last_seen = memory.latest.times[memory.latest.ends - 1][numbers]
-        old = (panel.times <= last_seen.repeat(panel.lengths)) & (numbers >= 0).repeat(panel.lengths)
-        if old.all():
+        panel, old = dataset.panel, memory.has_seen(dataset.panel)
+        if np.isnan(panel.targets[:, ~old]).all():
             self.notes = ("The table has no rows later than those that the model has learned from.",)
             self._history, self.check = panel, None
             return self

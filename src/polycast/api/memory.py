@@ -33,20 +33,26 @@ class Memory:
         """Where each of a panel's ids is among those remembered, or -1."""
         return self.latest.find(panel.ids)
 
+    def has_seen(self, panel: Panel) -> np.ndarray:
+        """For each row, whether it is no later than its id's last remembered value."""
+        numbers = self.numbers(panel).repeat(panel.lengths)
+        return (numbers >= 0) & (panel.times <= _last_observed(self.latest)[numbers])
+
     def updated(self, newer: "Memory") -> "Memory":
-        """`newer`, with the extremes seen before, and with the ids that its table did not have."""
+        """`newer`, with the extremes seen before, and with the ids that its table lacks or ends earlier."""
         numbers = self.numbers(newer.latest)
+        current = (numbers < 0) | (_last_observed(newer.latest) >= _last_observed(self.latest)[numbers])
         low, high = np.where(numbers >= 0, self.extremes[..., numbers], np.nan)
         extremes = np.stack([np.fmin(low, newer.extremes[0]), np.fmax(high, newer.extremes[1])])
-        absent = np.setdiff1d(np.arange(len(self.latest.starts)), numbers)
-        if not len(absent):
+        kept = np.setdiff1d(np.arange(len(self.latest.starts)), numbers[current])
+        if not len(kept):
             return replace(newer, extremes=extremes)
         pairs = zip(vars(newer.scaling).values(), vars(self.scaling).values(), strict=True)
         return replace(
             newer,
-            latest=newer.latest.joined(self.latest.select(absent)),
-            scaling=Scaling(*(np.hstack([new, old[:, absent]]) for new, old in pairs)),
-            extremes=np.concatenate([extremes, self.extremes[..., absent]], axis=-1),
+            latest=newer.latest.select(np.flatnonzero(current)).joined(self.latest.select(kept)),
+            scaling=Scaling(*(np.hstack([new[:, current], old[:, kept]]) for new, old in pairs)),
+            extremes=np.concatenate([extremes[..., current], self.extremes[..., kept]], axis=-1),
         )
 
     def surprises(self, latest: Panel) -> list[str]:
@@ -82,6 +88,12 @@ class Memory:
         latest = Panel(schema, times=times, ids=ids, **state["rows"])
         reading = msgspec.convert(state["reading"], ReadOptions)
         return cls(state["name"], reading, latest, Scaling(**state["scaling"]), state["extremes"])
+
+
+def _last_observed(panel: Panel) -> np.ndarray:
+    """The time of each id's last target value, or else of its first row."""
+    rows = np.where(np.isnan(panel.targets).all(axis=0), 0, np.arange(len(panel.times)))
+    return panel.times[np.maximum(np.maximum.reduceat(rows, panel.starts), panel.starts)]
 
 
 def _extremes(panel: Panel) -> np.ndarray:

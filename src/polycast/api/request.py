@@ -99,7 +99,8 @@ def _whole(value: Any) -> Any:
 
 def _levels(levels: Any) -> tuple[float, ...]:
     try:
-        return tuple(sorted({float(level) for level in (levels if isinstance(levels, Iterable) else [levels])}))
+        several = isinstance(levels, Iterable) and not isinstance(levels, str)
+        return tuple(sorted({float(level) for level in (levels if several else [levels])}))
     except (TypeError, ValueError):
         raise SettingError(f"Levels are percentages, such as (80, 95), not {levels!r}.") from None
 

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 from polycast.bench.job import Failure, Order, Result
 from polycast.bench.worker import Worker
-from polycast.core.errors import PolycastError, SettingError, require
+from polycast.core.errors import PolycastError, SettingError, plural, require
 from polycast.core.panel import Panel
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
@@ -40,7 +40,7 @@ class LocalPool:
     ) -> None:
         count = min(workers or len(gpus) or max(cores // (threads or 1), 1), jobs)
         threads = threads or max(cores // count, 1)
-        self.summary = f"{count} worker{'s' * (count > 1)} of {threads} thread{'s' * (threads > 1)}"
+        self.summary = f"{plural(count, 'worker')} of {plural(threads, 'thread')}"
         self.summary += f", on GPU {', '.join(gpus[:count])}" * bool(gpus)
         limits = dict.fromkeys(THREAD_LIMITS, str(threads))
         self.workers = [
@@ -84,7 +84,7 @@ class ClusterPool:
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise SettingError(f"No Dask scheduler answers at {address}: {error!s:.200}") from None
         count = len(self.client.nthreads())
-        self.summary = f"{count} Dask worker{'s' * (count != 1)} at {address}" + ", waiting for one" * (not count)
+        self.summary = f"{plural(count, 'Dask worker')} at {address}" + ", waiting for one" * (not count)
         self._panels: dict[str, Any] = {}
         self._orders: dict[str, Order] = {}
         self._ended = self.dask.as_completed(loop=self.client.loop)

@@ -50,7 +50,7 @@ def repeat_flags(words: list[str]) -> list[str]:
     result: list[str] = []
     flag = None
     for word in words:
-        if word.startswith("-"):
+        if word.startswith("-") and not word[1:2].isdigit():
             flag = word if word in MANY_VALUED else None
         elif flag and result[-1] != flag:
             flag = None if word == "demo" or os.path.isfile(word) else flag  # noqa: PTH113

@@ -36,6 +36,11 @@ class Auto(Ensemble):
         kept = np.flatnonzero(weights)
         self.assemble([fitted[number] for number in kept], weights[kept].tolist())
 
+    def update(self, data: Training) -> None:
+        super().update(data)
+        for member in self.members:  # a time limit is for the fit, not for the nights after it
+            member.runtime = replace(member.runtime, deadline=None)
+
     def summary(self) -> str:
         only_naive = [member.name for member in self.members] == ["naive"]
         return "naive (the last value), since no model clearly beat it" if only_naive else super().summary()
@@ -61,6 +66,8 @@ class Auto(Ensemble):
 
     def _try_fit(self, model: Model, data: Training) -> bool:
         if data.train_rows.max() < model.rows_needed():
+            note = f"Left out {model.name}: it needs {model.rows_needed():,} rows to learn from."
+            self.notes += [note] * (note not in self.notes)
             return False
         try:
             model.fit(data)

@@ -34,7 +34,7 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

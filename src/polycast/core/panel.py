@@ -97,7 +97,7 @@ class Panel:
         steps = known.shape[-1]
         offsets = self.offsets + steps * np.arange(len(self.offsets))
         old, new = spans(offsets[:-1], offsets[1:] - steps), spans(offsets[1:] - steps, offsets[1:])
-        values, times = (np.full((len(self.values), offsets[-1]), np.nan), np.empty(offsets[-1], self.times.dtype))
+        values, times = np.full((len(self.values), offsets[-1]), np.nan), np.empty(offsets[-1], self.times.dtype)
         values[:, old], times[old] = self.values, self.times
         values[len(values) - known.shape[1] :, new] = known.swapaxes(0, 1).reshape(-1, len(new))
         times[new] = self.schema.step.after(self.times[self.ends - 1], steps).ravel()

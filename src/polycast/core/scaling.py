@@ -16,16 +16,23 @@ class Scaling:
     signed: np.ndarray  # has been negative
 
     @classmethod
-    def fit(cls, panel: Panel, train_rows: np.ndarray | None = None) -> "Scaling":
-        """The mean and population deviation of each id's first `train_rows` rows."""
-        train = panel if train_rows is None else panel.head(train_rows)
-        first_input = len(panel.schema.targets)
-        center, scale = np.empty((2, len(train.values), len(train.starts)))
-        for column, values in enumerate(train.values):
-            if column >= first_input and _is_flag(values):
+    def fit(cls, panel: Panel, *first_rows: np.ndarray) -> "Scaling":
+        """The mean and population deviation of each id's first rows.
+
+        A series that has not moved in one of `first_rows` is measured on the next, and last on all its rows.
+        """
+        stretches = [*map(panel.head, first_rows), panel]
+        center, scale = np.empty((2, len(panel.values), len(panel.starts)))
+        for column in range(len(panel.values)):
+            if column >= len(panel.schema.targets) and _is_flag([part.values[column] for part in stretches]):
                 center[column], scale[column] = 0.0, 1.0  # so that a flag means the same in every id
-            else:
-                center[column], scale[column] = _moments(values, train)
+                continue
+            still = np.ones(len(panel.starts), bool)
+            for part in stretches:
+                if still.any():
+                    center[column, still], scale[column, still] = _moments(part.values[column], part)[:, still]
+                    still = scale[column] <= 1e-13 * np.abs(center[column])
+            scale[column, still] = np.where(center[column] == 0, 1.0, np.abs(center[column]) / 10)[still]
         return cls(center, scale, _signed(panel))
 
     def apply(self, panel: Panel, out: np.ndarray) -> None:
@@ -52,15 +59,14 @@ def _signed(panel: Panel) -> np.ndarray:
     return np.logical_or.reduceat(panel.values < 0, panel.starts, axis=1)
 
 
-def _is_flag(values: np.ndarray) -> bool:
+def _is_flag(stretches: list[np.ndarray]) -> bool:
+    values = next((values for values in stretches if np.nan_to_num(values).any()), stretches[0])
     return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
 
 
-def _moments(values: np.ndarray, panel: Panel) -> tuple[np.ndarray, np.ndarray]:
+def _moments(values: np.ndarray, panel: Panel) -> np.ndarray:
     seen = ~np.isnan(values)
     count = np.maximum(np.add.reduceat(seen, panel.starts, dtype=np.int64), 1)
     mean = np.add.reduceat(np.where(seen, values, 0), panel.starts) / count
     apart = np.where(seen, values - np.repeat(mean, panel.lengths), 0)
-    deviation = np.sqrt(np.add.reduceat(apart * apart, panel.starts) / count)
-    if_constant = np.where(mean == 0, 1.0, np.abs(mean) / 10)
-    return mean, np.where(deviation > 1e-13 * np.abs(mean), deviation, if_constant)
+    return np.stack([mean, np.sqrt(np.add.reduceat(apart * apart, panel.starts) / count)])

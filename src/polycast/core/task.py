@@ -65,7 +65,7 @@ class Batch:
         stacked = forecast.stacked()
         values = stacked * self.scale + self.center
         digit = 10.0 ** (9 - np.floor(np.log10(self.scale))).clip(-290, 290)
-        return np.where(stacked <= self.floor, 0.0, np.rint(values * digit) / digit + 0.0)
+        return np.where(stacked == self.floor, 0.0, np.rint(values * digit) / digit + 0.0)
 
     def take(self, rows: np.ndarray | slice) -> "Batch":
         return Batch(**{name: array[rows] for name, array in vars(self).items()})

@@ -69,7 +69,7 @@ def _from_pandas(frame: Any) -> Table:
             continue  # only the rows' numbers
         name = index.name or ("time" if index.dtype.kind == "M" or isinstance(index, pd.PeriodIndex) else "index")
         if index.name is None or index.name not in names:
-            names, columns = ([f"{name}_index" if name in names else name, *names], [_from_series(index), *columns])
+            names, columns = [f"{name}_index" if name in names else name, *names], [_from_series(index), *columns]
     return Table.of(names, columns)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 from msgspec import structs
 
+from polycast.core import limits
 from polycast.core.errors import DataError, listing, plural
 from polycast.core.panel import Panel, Schema, spans
 from polycast.core.step import Step
@@ -85,16 +86,24 @@ def _read(source: Any, reading: Reading) -> tuple[Panel, ReadOptions]:
     rows, step = (
         as_they_stand(rows, zone, reading) if options.as_is else on_grid(rows, zone, len(roles.target), reading)
     )
-    schema = Schema(
-        roles.target, roles.expand(roles.past), roles.expand(roles.known), step, options.season or step.season
-    )
+    season = options.season or _usual_season(step, rows, reading)
+    schema = Schema(roles.target, roles.expand(roles.past), roles.expand(roles.known), step, season)
     panel = Panel(schema, rows.values, rows.times, rows.offsets, ids.names)
     panel = _up_to_last_values(_with_holidays(panel, options.holidays), reading)
     if not options.pins:
         _note_outline(time, roles, step, reading)
     pins = options.pins or Pins(step, roles.categories, markers, reading.date_order, options.decimal or reading.decimal)
     columns = {"target": roles.target, "past": roles.past, "known": roles.known}
-    return panel, structs.replace(options, time=time or NONE, id=ids.columns, **columns, decimal=None, pins=pins)
+    return panel, structs.replace(
+        options, time=time or NONE, id=ids.columns, **columns, season=season, decimal=None, pins=pins
+    )
+
+
+def _usual_season(step: Step, rows: Rows, reading: Reading) -> int:
+    if step.season <= max(limits.LOOKBACK, np.diff(rows.offsets).max()):
+        return step.season
+    reading.note(f"A day is {step.season:,} steps, more than the table has, so no season is used. --season sets one.")
+    return 1
 
 
 def _with_row_count(table: Table, options: ReadOptions) -> Table:

@@ -29,15 +29,17 @@ class Scorer:
 
     def add(self, cutoffs: np.ndarray, batch: Batch, forecast: Forecast) -> dict[str, np.ndarray]:
         """Returns every metric for each of these windows."""
-        size = max(1, VALUES_IN_CACHE // forecast.point[0].size)
+        horizon, shape = self.task.horizon, forecast.point.shape[:2]
+        actual, own_actual = (self.windows.truth(cutoffs, horizon, own_units) for own_units in (False, True))
+        bounds = np.empty((0, *actual.shape)) if forecast.quantiles is None else forecast.quantiles
+        arrays = actual, own_actual, batch.scale, forecast.point, bounds
+        series = [array.reshape(*array.shape[:-3], shape[0] * shape[1], array.shape[-1]) for array in arrays]
+        size = max(1, VALUES_IN_CACHE // horizon)
         terms = defaultdict(list)
-        for first in range(0, len(cutoffs), size):
-            rows = slice(first, first + size)
-            bounds = None if forecast.quantiles is None else forecast.quantiles[:, rows]
-            sums = self._sum_steps(cutoffs[rows], batch.scale[rows], forecast.point[rows], bounds)
-            for name, values in sums.items():
+        for first in range(0, shape[0] * shape[1], size):
+            for name, values in self._sum_steps(*(each[..., first : first + size, :] for each in series)).items():
                 terms[name].append(values)
-        joined = {name: np.concatenate(parts, dtype=np.float64) for name, parts in terms.items()}
+        joined = {name: np.concatenate(parts, dtype=np.float64).reshape(shape) for name, parts in terms.items()}
         return self._average(joined, batch.scale[..., 0], self.windows.panel.owners(cutoffs))
 
     def metrics(self) -> dict[str, float | None]:
@@ -59,13 +61,11 @@ class Scorer:
         return {**means, **own_units, "actuals": self._by_series[0]}
 
     def _sum_steps(
-        self, cutoffs: np.ndarray, scale: np.ndarray, point: np.ndarray, bounds: np.ndarray | None
+        self, actual: np.ndarray, own_actual: np.ndarray, scale: np.ndarray, point: np.ndarray, bounds: np.ndarray
     ) -> dict[str, np.ndarray]:
-        """The one pass over all values: every term, summed over the horizon, as (B, N)."""
-        actual = self.windows.truth(cutoffs, self.task.horizon)
-        own_actual = self.windows.truth(cutoffs, self.task.horizon, own_units=True).astype(np.float32)
-        error = np.subtract(point, actual, dtype=np.float32)
-        sums = {} if bounds is None else self._sum_bounds(bounds, actual)
+        """The one pass over all values, (series, H): every term, summed over the horizon."""
+        own_actual, error = own_actual.astype(np.float32), np.subtract(point, actual, dtype=np.float32)
+        sums = self._sum_bounds(bounds, actual) if len(bounds) else {}
         seen = ~np.isnan(actual)
         if not seen.all():
             for values in (actual, own_actual, error):
@@ -75,7 +75,7 @@ class Scorer:
             ("seen", "abs", "square"), self._by_step, (seen.astype(np.float32), size, square), strict=True
         ):
             sums[name] = _total(values)
-            row += np.einsum("bnh->h", values)
+            row += np.einsum("sh->h", values)
         sums |= _sum_ratios(actual, error, "_norm")
         return sums | _sum_ratios(own_actual, error * scale.astype(np.float32), "")
 
@@ -84,7 +84,7 @@ class Scorer:
         above = np.subtract(bounds, actual, dtype=np.float32)
         above[np.isnan(above)] = 0
         totals = _total(above)
-        shares = np.array(self.task.quantiles)[:, None, None]
+        shares = np.array(self.task.quantiles)[:, None]
         sums["pinball"] = (_total(np.maximum(above, 0)) - shares * totals).mean(axis=0)
         for number, level in enumerate(self.task.levels):
             low, high = 2 * number, 2 * number + 1

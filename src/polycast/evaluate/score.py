@@ -8,7 +8,7 @@ import numpy as np
 
 from polycast.core.model import Model
 from polycast.core.windows import Windows, thin
-from polycast.evaluate.loop import replay
+from polycast.evaluate.loop import VALUES_PER_BATCH, replay
 from polycast.evaluate.metrics import Scorer
 
 EXAMPLES_PER_ID = 8
@@ -60,7 +60,7 @@ def score(
             examples.append(batch.take(kept).own_units(forecast.take(kept)))
         score_seconds += time.perf_counter() - scoring
     predict_seconds = time.perf_counter() - start - score_seconds
-    few = thin(cutoffs, max(1, 512 // len(windows.inputs)))
+    few = thin(cutoffs, max(1, min(512, VALUES_PER_BATCH // model.lookback) // len(windows.inputs)))
     return Score(
         model=model.name,
         settings=model.describe(),

@@ -173,7 +173,7 @@ def _average(solved: dict[Choice, np.ndarray], baselines: dict[int, Baseline]) -
     grouped: dict[int, list[np.ndarray]] = {}
     for choice, weights in solved.items():
         grouped.setdefault(choice.period, []).append(weights)
-    return [LinearMap(baselines[period], np.mean(parts, 0, np.float64)) for period, parts in grouped.items()]
+    return [LinearMap(baselines[period], np.stack(parts).mean(0, np.float64)) for period, parts in grouped.items()]
 
 
 def _centre(history: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

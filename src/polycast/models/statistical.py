@@ -18,6 +18,7 @@ FARTHEST = 1e3  # in ranges of the history: a fit that ends further out has fail
 class Statistical(Model):
     method: ClassVar[str]  # the class in statsforecast.models
     longest_season: ClassVar[int] = 24  # a longer one is too slow to fit, so its profile is taken out first
+    fewest_rows: ClassVar[int] = 4
     budget = 128
 
     def __init__(self, name: str, config: Any, task: Task, runtime: Runtime) -> None:
@@ -26,7 +27,7 @@ class Statistical(Model):
 
     @property
     def shortest_history(self) -> int:
-        return min(self.lookback, 4)
+        return min(self.lookback, self.fewest_rows)
 
     def fit(self, data: Training) -> None:
         self.season = data.windows.schema.season
@@ -79,7 +80,7 @@ def _seasonal_part(values: np.ndarray, season: int, length: int) -> np.ndarray:
 
 
 class ETS(Statistical):
-    method = "AutoETS"
+    method, fewest_rows = "AutoETS", 7  # statsforecast refuses fewer
 
 
 class Theta(Statistical):

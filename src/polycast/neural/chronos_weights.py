@@ -82,8 +82,12 @@ class Pretrained:
             config = Chronos2CoreConfig(**_known_part(self.architecture))
             with torch.device("meta"):  # takes no memory, whatever sizes were claimed
                 needed = Chronos2Model(config).state_dict()
-            if _shapes(needed) != _shapes(tensors):
-                raise FileError("The Chronos-2 weights do not fit the sizes that their config gives.")
+            expected, found = _shapes(needed), _shapes(tensors)
+            if odd := next((name for name in expected | found if expected.get(name) != found.get(name)), None):
+                raise FileError(
+                    "The Chronos-2 weights do not fit the sizes that their config gives: "
+                    f"for {odd:.80}, expected {expected.get(odd)} and found {found.get(odd)}."
+                )
             return Chronos2Model.from_pretrained(None, config=config, state_dict=tensors)
 
 
@@ -91,8 +95,8 @@ def _known_part(config: Any) -> dict[str, Any]:
     return msgspec.to_builtins(msgspec.convert(config, Architecture))
 
 
-def _shapes(tensors: dict[str, torch.Tensor]) -> dict[str, torch.Size]:
-    return {name: tensor.shape for name, tensor in tensors.items()}
+def _shapes(tensors: dict[str, torch.Tensor]) -> dict[str, tuple[int, ...]]:
+    return {name: tuple(tensor.shape) for name, tensor in tensors.items()}
 
 
 def _download(repository: str, name: str) -> Path:

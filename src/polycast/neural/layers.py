@@ -38,7 +38,7 @@ def quiet(head: Linear) -> Linear:
     """Start a head near zero, so that training begins from the level it adds to, and not from noise."""
     with torch.no_grad():
         for weight in head.parameters():
-            weight *= 0.1
+            weight.mul_(0.1)
     return head
 
 
@@ -117,7 +117,7 @@ class Attention(Projections):
 
     def forward(self, x: Tensor, source: Tensor, mask: Tensor | None = None) -> Tensor:
         """Where the (B, T, T) mask is 0, a score is damped rather than cut."""
-        query, key, value = (self.split(self.query(x)), self.split(self.key(source)), self.split(self.value(source)))
+        query, key, value = self.split(self.query(x)), self.split(self.key(source)), self.split(self.value(source))
         scores = query @ key.mT
         if mask is not None:
             scores = torch.addcmul((mask[:, None].detach() - 1) * -MASKED_SCORE, scores, mask[:, None])
@@ -128,7 +128,7 @@ class Attention(Projections):
 class FeedForward(nn.Module):
     def __init__(self, config: TransformerConfig, bias: bool = True) -> None:
         super().__init__()
-        self.up, self.down = (Linear(config.d_model, config.d_ff, bias), Linear(config.d_ff, config.d_model, bias))
+        self.up, self.down = Linear(config.d_model, config.d_ff, bias), Linear(config.d_ff, config.d_model, bias)
         self.drop = Dropout(config.dropout)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -34,6 +34,7 @@ from polycast.neural.trainer import Trainer
 VALIDATION_SERIES = 4096  # windows times variables, at each check of a run that is not counted in epochs
 UPDATE_STEPS, UPDATE_RATE = 0.25, 0.3  # as shares of the fit's
 VALUES_PER_PASS = 2**20
+LARGER_ON_A_GPU = 32
 
 
 class NeuralModel(Model):
@@ -160,7 +161,8 @@ class NeuralModel(Model):
         )
         tokens = shape.lookback // getattr(self.config, "stride", shape.lookback)
         layers = (encoders + 2 * decoders) * width * (4 * width + 2 * hidden)
-        return layers + 2 * shape.lookback * (experts * width + router) + tokens * width * shape.horizon
+        inputs = 2 * shape.lookback * (experts * width + router) + getattr(self.config, "patch_len", 0) * width
+        return layers + inputs + tokens * width * shape.horizon
 
     def _train(
         self, data: Training, config: TrainConfig, cutoffs: np.ndarray, validate: Callable[[], float] | None
@@ -188,7 +190,7 @@ class NeuralModel(Model):
         values = np.concatenate([history, batch.past[:, : shape.variables - self.shell.targets]], 1, dtype=np.float32)
         arrays = (values, batch.known[:, : self.known], batch.calendar[:, : shape.calendar])
         inputs = [torch.from_numpy(array).to(self.device, torch.float32) for array in arrays]
-        size = len(values) if self.device.type != "cpu" else self._windows_per_pass()
+        size = self._windows_per_pass() * (1 if self.device.type == "cpu" else LARGER_ON_A_GPU)
         with torch.inference_mode():
             parts = [
                 self.shell(*(part[first : first + size] for part in inputs)) for first in range(0, len(values), size)

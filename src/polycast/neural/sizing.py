@@ -34,7 +34,7 @@ def sized(config: Config, recipe: Recipe, shape: Shape, windows: int) -> Config:
     return config.sized(
         lr=recipe.lr,
         batch_size=batch,
-        max_steps=None if config.num_epochs else round(steps * config.length),
+        max_steps=None if config.num_epochs else max(1, round(steps * config.length)),
         d_model=width,
         d_ff=width * (4 if recipe.mixes_steps else 1),
     )

@@ -1,5 +1,7 @@
 """One step of training."""
 
+from functools import cached_property
+
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
@@ -61,18 +63,21 @@ class Step:
                 lr=self.lr, weight_decay=self.config.weight_decay,
             )  # fmt: skip
 
+    @cached_property
+    def _side(self) -> torch.cuda.Stream:
+        return torch.cuda.Stream()
+
     def _replay(self, cutoffs: Tensor) -> None:
         self._captured_cutoffs.copy_(cutoffs)
         if self._warm_ups < STEPS_BEFORE_CAPTURE:  # libraries must allocate first, and on a side stream
             self._warm_ups += 1
-            side = torch.cuda.Stream()
-            side.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(side):
+            self._side.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(self._side):
                 self._run(self._captured_cutoffs)
-            torch.cuda.current_stream().wait_stream(side)
+            torch.cuda.current_stream().wait_stream(self._side)
             return
         if self._graph is None:
             self._graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self._graph):
+            with torch.cuda.graph(self._graph, stream=self._side):
                 self._run(self._captured_cutoffs)
         self._graph.replay()

@@ -19,7 +19,7 @@ from polycast.neural.step import Step
 
 class Trainer:
     def __init__(self, name: str, step: Step, schedule: Schedule, runtime: Runtime, checkpoint: Path | None) -> None:
-        self.name, self.step, self.schedule, self.runtime, self.checkpoint = (name, step, schedule, runtime, checkpoint)
+        self.name, self.step, self.schedule, self.runtime, self.checkpoint = name, step, schedule, runtime, checkpoint
         self.live = list(step.shell.state_dict().values())
         self.best = [tensor.clone() for tensor in self.live]
         self.rounds = self.steps = self.stale = 0

@@ -78,7 +78,7 @@ class EncoderLayer(nn.Module):
 class DecoderLayer(nn.Module):
     def __init__(self, config: AutoformerConfig, steps: int, variables: int) -> None:
         super().__init__()
-        self.self_attention, self.cross_attention = (Autocorrelation(config, steps), Autocorrelation(config, steps))
+        self.self_attention, self.cross_attention = Autocorrelation(config, steps), Autocorrelation(config, steps)
         self.ffn, self.trend_conv = FeedForward(config, bias=False), CircularConv(config.d_model, variables)
         self.seasonal, self.drop = Seasonal(steps, config.moving_avg), Dropout(config.dropout)
 

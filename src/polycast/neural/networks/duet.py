@@ -47,6 +47,7 @@ class Router(nn.Module):
         self.imbalance: Tensor | float = 0.0
 
     def forward(self, history: Tensor) -> Tensor:
+        self.imbalance = 0.0  # lets go of the last step's graph, which CUDA's capture must not meet
         logits = clean = self.clean(history).float()
         if self.training:
             sigma = functional.softplus(self.noise(history).float()) + 0.01

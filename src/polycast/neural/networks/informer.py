@@ -78,7 +78,7 @@ class Distil(nn.Module):
 class DecoderLayer(nn.Module):
     def __init__(self, config: InformerConfig) -> None:
         super().__init__()
-        self.self_attention, self.cross_attention = (SparseAttention(config, causal=True), SparseAttention(config))
+        self.self_attention, self.cross_attention = SparseAttention(config, causal=True), SparseAttention(config)
         self.ffn, self.drop = FeedForward(config), Dropout(config.dropout)
         self.norm1, self.norm2, self.norm3 = (nn.LayerNorm(config.d_model) for _ in range(3))
 

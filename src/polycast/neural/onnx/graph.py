@@ -38,7 +38,7 @@ class Graph(nn.Module):
         point = torch.where(short, seasonal_naive(batch, model.season, model.task.horizon), point)
         forecast = model.finish(point, batch)
         parts = [forecast.point, *([] if forecast.quantiles is None else forecast.quantiles.unbind())]
-        return tuple(torch.where(part <= batch.floor, 0, part * batch.scale + batch.center).mT for part in parts)
+        return tuple(torch.where(part == batch.floor, 0, part * batch.scale + batch.center).mT for part in parts)
 
     def _batch(self, history: Tensor, time: Tensor, known: Tensor | None, id: Tensor | None) -> Any:
         """What `Windows.batch` gives, in tensors. Rows of NaN at the start are steps before the id began."""
