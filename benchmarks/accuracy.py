@@ -1,5 +1,7 @@
 """How accurate `auto` is, how well its bounds cover, and what known inputs add."""
 
+import tempfile
+
 import pandas as pd
 from common import geometric_mean, heading, parser, polycast, row, tfb_backtest
 
@@ -11,12 +13,12 @@ M3_GROUPS = {"yearly": (6, 1), "quarterly": (8, 4), "monthly": (18, 12), "other"
 BIKE_INPUTS = ["holiday", "workingday", "weathersit", "temp", "hum", "windspeed"]
 
 
-def effort(options, name, rival):
+def effort(options, name, rival, *flags):
     columns = "MSE", "MAE", f"MSE / {rival}", f"MAE / {rival}", "80% bounds held", "95% bounds held", "Seconds"
     heading(f"auto --effort {name}, against the published {rival}", "Data, horizon", *columns)
     ratios, held = [], []
     for dataset, horizon in CELLS:
-        run = tfb_backtest(options.data, dataset, horizon, "auto", "--effort", name, "--split", options.split)
+        run = tfb_backtest(options.data, dataset, horizon, "auto", "--effort", name, "--split", options.split, *flags)
         found = run.json[0]["metrics"]
         ratios.append([found[key] / published(dataset, horizon, rival, key) for key in ("mse_norm", "mae_norm")])
         held.append([found["coverage_80"], found["coverage_95"]])
@@ -27,12 +29,17 @@ def effort(options, name, rival):
 
 
 def pretrained(options):
-    heading("auto --effort best --pretrained", "Data, horizon", "MSE without", "MSE with", "Ratio", "Seconds with")
+    columns = "MSE without", "MSE with", "Ratio", "Its weight", "Seconds more"
+    heading("auto --effort best --pretrained", "Data, horizon", *columns)
     for dataset, horizon, stride in [("ETTh1", 96, 29), ("ILI", 24, 1)]:
-        flags = "--effort", "best", "--stride", stride, "--split", options.split
-        runs = [tfb_backtest(options.data, dataset, horizon, "auto", *flags, *more) for more in ([], ["--pretrained"])]
+        flags = "--effort", "best", "--stride", stride, "--split", options.split, "--checkpoint", options.trained
+        # The first run trains the networks, unless `best` has, and the other two resume from its checkpoints.
+        extras = [], [], ["--pretrained"]
+        _, *runs = (tfb_backtest(options.data, dataset, horizon, "auto", *flags, *more) for more in extras)
         before, after = (run.json[0]["metrics"]["mse_norm"] for run in runs)
-        row(f"{dataset}, {horizon}", f"{before:.3f}", f"{after:.3f}", f"{after / before:.3f}", f"{runs[1].seconds:.0f}")
+        weight = sum(each["weight"] for each in runs[1].json[0]["settings"]["members"] if each["model"] == "chronos2")
+        scores = (f"{value:.3f}" for value in (before, after, after / before))
+        row(f"{dataset}, {horizon}", *scores, f"{weight:.0%}", f"{runs[1].seconds - runs[0].seconds:.0f}")
 
 
 def exchange(options):
@@ -69,7 +76,7 @@ def known(options):
 PARTS = {
     "fast": lambda options: effort(options, "fast", "dlinear"),
     "balanced": lambda options: effort(options, "balanced", "best"),
-    "best": lambda options: effort(options, "best", "best"),
+    "best": lambda options: effort(options, "best", "best", "--checkpoint", options.trained),
     "exchange": exchange,
     "m3": m3,
     "known": known,
@@ -80,5 +87,6 @@ if __name__ == "__main__":
     arguments = parser(__doc__, PARTS)
     arguments.add_argument("--split", default="test", help="validation, while developing")
     options = arguments.parse_args()
-    for part in options.parts:
-        PARTS[part](options)
+    with tempfile.TemporaryDirectory() as options.trained:
+        for part in options.parts:
+            PARTS[part](options)

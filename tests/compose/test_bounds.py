@@ -37,3 +37,13 @@ def test_bounds_of_short_series_hold_about_as_often_as_they_say():
         forecast = polycast.Forecaster("naive", 4).fit(hourly(walk[:20])).predict()
         inside += list((forecast.lo_80 <= walk[20:]) & (walk[20:] <= forecast.hi_80))
     assert 0.72 < np.mean(inside) < 0.92
+
+
+def test_calm_held_out_rows_do_not_make_the_bounds_narrow():
+    def width(spikes):
+        values = np.random.default_rng(0).normal(size=4000)
+        values[:2500] *= np.where(np.arange(2500) % 300 < 30, 1 + spikes, 1)  # long before the held-out rows
+        forecast = polycast.Forecaster("naive", 6).fit(hourly(values)).predict()
+        return (forecast.hi_80 - forecast.lo_80).mean()
+
+    assert width(spikes=20) > 1.05 * width(spikes=0)

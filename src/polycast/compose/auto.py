@@ -88,4 +88,5 @@ class Auto(Ensemble):
         found /= size + np.median(size) + size.mean() / 100 + 1e-9  # or a few wild windows would decide for all
         apart = len(np.unique(cutoffs // horizon)) - 0.5 * len(np.unique(windows.panel.owners(cutoffs)))
         independent = max(apart, 1) * len(windows.actuals) ** 0.5
-        return combine(found.reshape(len(fitted), len(cutoffs), -1), independent)
+        baselines = sum(model.name.endswith("naive") for model in fitted)
+        return combine(found.reshape(len(fitted), len(cutoffs), -1), independent, baselines)

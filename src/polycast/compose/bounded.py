@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from polycast.compose.intervals import Intervals, Misses, recent_changes
+from polycast.compose.intervals import Intervals, Misses, calmness, recent_changes
 from polycast.core import catalog
 from polycast.core.model import Model, State
+from polycast.core.panel import spans
 from polycast.core.runtime import Runtime
 from polycast.core.task import Batch, Forecast, Task
-from polycast.core.windows import Training, thin
+from polycast.core.windows import Training, Windows, thin
 from polycast.evaluate.loop import replay, sample_size
 from polycast.models.naive import seasonal_naive
 
@@ -43,17 +44,12 @@ class Bounded(Model):
             return
         cutoffs = data.validation_cutoffs(horizon, partial=True)
         if not len(cutoffs):  # nothing was held out: errors on the training rows are all there is
-            cutoffs = replace(data, holdout=data.holdout - data.train_rows // 3).validation_cutoffs(
-                horizon, partial=True
-            )
-        parts = []
-        for some, batch, forecast in replay(self, data.windows, thin(cutoffs, sample_size(self, data.windows))):
-            errors = np.subtract(forecast.point, data.windows.truth(some, horizon), dtype=np.float32)
-            parts.append(Misses(errors, batch.clock[:, -horizon:].copy(), *recent_changes(batch, self.window)))
-        misses = Misses(*map(np.concatenate, zip(*parts, strict=True)))
-        self.intervals = Intervals.fit(
-            misses, self.window, self.season, self.task.levels, max(len(cutoffs) / horizon, 1)
-        )
+            last_third = replace(data, holdout=data.holdout - data.train_rows // 3)
+            cutoffs = last_third.validation_cutoffs(horizon, partial=True)
+        # The model was chosen on these rows, and they may have been unusually calm or rough.
+        caution = (1.04 + 0.15 / np.sqrt(max(len(cutoffs) / horizon, 1))) * np.sqrt(self._calmness(data, cutoffs))
+        misses = self._misses(data.windows, cutoffs)
+        self.intervals = Intervals.fit(misses, self.window, self.season, self.task.levels, caution)
 
     def update(self, data: Training) -> None:
         self.inner.update(data)
@@ -99,6 +95,22 @@ class Bounded(Model):
         model._adopt(state["season"])
         model.intervals = state["intervals"] and Intervals(**state["intervals"])
         return model
+
+    def _misses(self, windows: Windows, cutoffs: np.ndarray) -> Misses:
+        parts, horizon = [], self.task.horizon
+        for some, batch, forecast in replay(self, windows, thin(cutoffs, sample_size(self, windows))):
+            errors = np.subtract(forecast.point, windows.truth(some, horizon), dtype=np.float32)
+            parts.append(Misses(errors, batch.clock[:, -horizon:].copy(), *recent_changes(batch, self.window)))
+        return Misses(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _calmness(self, data: Training, cutoffs: np.ndarray) -> np.ndarray:
+        """Judged by seasonal naive, whose errors on training rows are as honest as those on others."""
+        baseline = Bounded(catalog.create("seasonal_naive", self.task, self.runtime), guarded=False)
+        baseline.inner.fit(data)
+        baseline._adopt(self.season)
+        panel = data.windows.panel
+        throughout = spans(panel.starts + (data.train_rows // 2).clip(1, self.window), panel.ends)
+        return calmness(*(baseline._misses(data.windows, some) for some in (cutoffs, throughout)), self.window)
 
     def _adopt(self, season: int) -> None:
         inner = self.inner

@@ -11,7 +11,7 @@ from polycast.models.sizing import default_lookback, fitting_lookback
 
 SHORT_SERIES = 300  # rows, up to which classical models compete
 MOST_CLASSICAL_SERIES = 5000  # each is fitted by itself
-FEWEST_SAMPLES_FOR_NETWORKS = 1000  # windows times variables
+FEWEST_SAMPLES_FOR_NETWORKS = 600  # windows times variables
 SEASONS_FOR_PROFILE = 30
 
 

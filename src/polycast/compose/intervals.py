@@ -13,6 +13,7 @@ TRUSTED_WINDOWS = 40  # with this many errors, they and the smooth curve count e
 TRUSTED_SEASONS = 3
 LASTING_RHYTHM = 0.65  # the rest is evened out, since the rough hours move over the year
 STILLEST = 1e-4
+CALMEST = 2.0
 
 
 class Misses(NamedTuple):
@@ -22,6 +23,16 @@ class Misses(NamedTuple):
     clock: np.ndarray  # (B, H)
     changes: np.ndarray  # see recent_changes
     steps: np.ndarray
+
+    def usual(self) -> np.ndarray:
+        """(N, 1): the mean movement in one step."""
+        return (self.changes.sum(axis=0) / max(self.steps.sum(), 1)).clip(STILLEST)
+
+    def sizes(self, window: int, usual: np.ndarray) -> np.ndarray:
+        """The errors, in movements."""
+        sizes = np.abs(self.errors)
+        sizes /= _movement(self.changes, self.steps, window, usual)
+        return sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +44,19 @@ class Intervals:
     offsets: np.ndarray  # (bounds, 1, N, H): each bound's distance from the forecast, in movements
 
     @classmethod
-    def fit(cls, misses: Misses, window: int, season: int, levels: tuple[float, ...], apart: float) -> "Intervals":
-        """`apart` is about how many of the past forecasts share no actual."""
-        usual = (misses.changes.sum(axis=0) / max(misses.steps.sum(), 1)).clip(STILLEST)
-        sizes = np.abs(misses.errors)
-        sizes /= _movement(misses.changes, misses.steps, window, usual)
+    def fit(
+        cls, misses: Misses, window: int, season: int, levels: tuple[float, ...], caution: np.ndarray
+    ) -> "Intervals":
+        """`caution`, (N, 1), widens the bounds that the misses alone would give."""
+        usual = misses.usual()
+        sizes = misses.sizes(window, usual)
         growth = _growth(sizes)
         sizes /= growth
         phase = misses.clock % season
         rhythm = np.stack([_rhythm(sizes[:, n], phase, season) for n in range(len(growth))], axis=1)
         widths = np.stack([_quantiles(sizes[:, n] / rhythm[phase, n], levels) for n in range(len(growth))], axis=1)
-        # The model was chosen on these rows, and a short stretch of them may have been a calm one.
-        caution = 1.04 + 0.3 / np.sqrt(apart)
-        sides = np.tile([-caution, caution], len(levels))[:, None, None]
-        offsets = sides * widths.repeat(2, axis=0)[..., None] * growth
+        sides = np.tile([-1, 1], len(levels))[:, None, None]
+        offsets = sides * caution * widths.repeat(2, axis=0)[..., None] * growth
         return cls(usual, rhythm, offsets[:, None].astype(np.float32))
 
     def around(self, point: np.ndarray, batch: Batch, window: int) -> np.ndarray:
@@ -55,11 +65,26 @@ class Intervals:
         return point + self.offsets * (rhythm * _movement(*recent_changes(batch, window), window, self.usual))
 
 
+def calmness(held_out: Misses, throughout: Misses, window: int) -> np.ndarray:
+    """(N, 1): how much larger a baseline's errors were over all rows than over those that size the bounds."""
+    usual, means = held_out.usual(), []
+    for misses in (throughout, held_out):
+        sizes = misses.sizes(window, usual)
+        means.append((np.nansum(sizes, axis=(0, 2)) + 1e-6) / (~np.isnan(sizes)).sum(axis=(0, 2)).clip(1))
+    return (means[0] / means[1]).clip(1 / CALMEST, CALMEST)[:, None]
+
+
 def recent_changes(batch: Batch, window: int) -> tuple[np.ndarray, np.ndarray]:
     """How much the last `window` steps moved in all, (B, N, 1), and their number, (B, 1, 1).
 
-    That is the geometric mean of the changes from step to step and the distances from the window's mean.
+    The last quarter of the window has half the say.
     """
+    (whole, steps), (latest, latest_steps) = _changes(batch, window), _changes(batch, window // 4)
+    return (whole + latest * steps / latest_steps.clip(1, None)) / 2, steps
+
+
+def _changes(batch: Batch, window: int) -> tuple[np.ndarray, np.ndarray]:
+    """The geometric mean of the changes from step to step and the distances from the window's mean."""
     history, steps = batch.history[..., -window:], batch.length.clip(max=window) - 1
     roughness = abs(history[..., 1:] - history[..., :-1]).sum(-1)
     spread = abs(history - history.mean(-1)[..., None]).sum(-1)

@@ -8,13 +8,14 @@ import numpy as np
 
 FOLDS = 4
 GOOD = 1.15  # a candidate within this factor of the best one's error shares in the equal part
-EQUAL_PART = 0.5
+FITTED_PART = 0.5  # of the weight, when windows are plentiful; the rest is shared equally
+TRUSTED_WINDOWS = 5  # with this many independent ones, the fitted part is half of that
 NEGLIGIBLE = 0.03
-LUCK = 0.5  # a gain over naive counts from this many standard errors, and counts fully from one more
+LUCK = 0.25  # a gain over naive counts from this many standard errors, and counts fully from one more
 
 
-def combine(errors: np.ndarray, independent: float) -> np.ndarray:
-    """`errors` is (candidates, windows, values) with 0 for no actual; the first candidate is naive.
+def combine(errors: np.ndarray, independent: float, baselines: int = 1) -> np.ndarray:
+    """`errors` is (candidates, windows, values) with 0 for no actual. Baselines come first, led by naive.
 
     `independent` is about how many of the windows share no actual.
     """
@@ -24,9 +25,12 @@ def combine(errors: np.ndarray, independent: float) -> np.ndarray:
     losses = gram.diagonal()
     if losses.min() <= 1e-9 * losses.max():  # one is exact
         return np.eye(len(losses))[losses.argmin()]
-    good = losses <= losses.min() * (GOOD + 1 / independent)
+    good = losses <= losses.min() * (GOOD + 2 / independent)
+    if good[baselines:].any():  # a baseline must earn its weight
+        good[:baselines] = False
     fitted = np.mean([_best_mix(gram - fold if len(grams) > 1 else gram) for fold in grams], axis=0)
-    weights = EQUAL_PART * good / good.sum() + (1 - EQUAL_PART) * fitted
+    part = FITTED_PART * independent / (independent + TRUSTED_WINDOWS)
+    weights = part * fitted + (1 - part) * good / good.sum()
     weights[weights < NEGLIGIBLE * min(1, 4 * weights.max())] = 0
     weights /= weights.sum()
     gain = np.log(losses[0] / (weights @ gram @ weights + 1e-30))

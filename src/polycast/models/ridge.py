@@ -21,6 +21,7 @@ PENALTIES = (1e-3, 1e-2, 0.1, 0.5, 3.0, 30.0)
 TRAIN_SERIES, VALIDATION_SERIES = 20_000, 4_000  # windows times variables
 LOOKBACK_SHARES = (0.19, 0.66, 1.41)  # of the usual one: 96, 336 and 720 or so when that is 512
 NEARLY_BEST = 1.05
+VALUES_IN_CACHE = 2**17
 
 
 class RidgeConfig(Settings, frozen=True):
@@ -79,7 +80,10 @@ class Ridge(Model):
 
         self.correction = None
         if validation and (schema.past or (self.config.cross and len(schema.targets) > 1)):
-            learn, check = ((batch, truth - self._shared(batch)) for batch, truth in (train, validation))
+            learn, check = (
+                (batch, np.concatenate([truth[some] - self._shared(batch.take(some)) for some in _slices(batch)]))
+                for batch, truth in (train, validation)
+            )
             self.correction = Correction.fit(learn, check, use_targets=self.config.cross)
 
     def update(self, data: Training) -> None:
@@ -182,13 +186,21 @@ def _centre(history: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return centred, mean, (centred * centred).mean(-1)[..., None] ** 0.5
 
 
+def _slices(batch: Batch) -> list[slice]:
+    """A few windows at a time, so that intermediate results stay in the processor's cache."""
+    size = max(1, VALUES_IN_CACHE // batch.history[0].size)
+    return [slice(first, first + size) for first in range(0, len(batch), size)]
+
+
 def _rows(batch: Batch, truth: np.ndarray, baseline: Baseline) -> tuple[np.ndarray, np.ndarray]:
     """One row for each series of each window: its history and deviation, and its future."""
-    lookback = batch.history.shape[-1]
-    usual = baseline.at(batch.clock, batch.known)
-    centred, mean, deviation = _centre(np.subtract(batch.history, usual[..., :lookback], dtype=np.float32))
-    inputs = np.concatenate([centred, deviation], axis=-1, dtype=np.float32).reshape(-1, lookback + 1)
-    future = (truth - usual[..., lookback:] - mean).astype(np.float32).reshape(len(inputs), -1)
+    windows, targets, lookback = batch.history.shape
+    inputs, future = np.empty((windows, targets, lookback + 1), np.float32), np.empty_like(truth, order="C")
+    for some in _slices(batch):
+        usual = baseline.at(batch.clock[some], batch.known[some])
+        inputs[some, :, :-1], mean, inputs[some, :, -1:] = _centre(batch.history[some] - usual[..., :lookback])
+        future[some] = truth[some] - usual[..., lookback:] - mean
+    inputs, future = inputs.reshape(windows * targets, -1), future.reshape(windows * targets, -1)
     # A wild window, such as one that holds a marker value, would otherwise decide the whole fit.
     size = inputs[:, -1] + np.abs(np.nan_to_num(future)).mean(axis=1) + 1e-9
     weight = np.minimum(1, 2 * np.quantile(size, 0.9) / size)[:, None]

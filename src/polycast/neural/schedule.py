@@ -9,6 +9,7 @@ from polycast.neural.config import TrainConfig
 
 CHECKS = 6
 WARM_UP = 0.1
+AVERAGED = 0.25  # of the steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,11 @@ class Schedule:
     @property
     def rounds(self) -> int:
         return math.ceil(self.steps / self.round_steps)
+
+    @property
+    def averaged_steps(self) -> int:
+        """Our own schedule ends with a mean of the latest weights. TFB's do not."""
+        return int(AVERAGED * self.steps) if self.config.lradj == "cycle" else 0
 
     def windows(self, number: int, seed: int) -> np.ndarray:
         """A round's cutoffs, shuffled. They depend on nothing that went before, so a run can resume."""

@@ -12,6 +12,7 @@ from torch import Tensor
 from polycast.core.errors import FileError, TrainingError
 from polycast.core.files import atomic
 from polycast.core.runtime import Runtime
+from polycast.neural.average import RunningAverage, copy
 from polycast.neural.device import seed
 from polycast.neural.schedule import Schedule
 from polycast.neural.step import Step
@@ -22,6 +23,7 @@ class Trainer:
         self.name, self.step, self.schedule, self.runtime, self.checkpoint = name, step, schedule, runtime, checkpoint
         self.live = list(step.shell.state_dict().values())
         self.best = [tensor.clone() for tensor in self.live]
+        self.average = RunningAverage(self.live, schedule.averaged_steps)
         self.rounds = self.steps = self.stale = 0
         self.best_loss = math.inf
 
@@ -31,15 +33,18 @@ class Trainer:
         with self.runtime.bar(f"Training {self.name}", self.schedule.steps - self.steps) as advance:
             while self.rounds < self.schedule.rounds and self.stale < self.schedule.config.patience:
                 self._train_round(advance)
-                loss = validate() if validate else -self.rounds
-                self.stale += 1
-                if loss < self.best_loss or math.isnan(loss):  # NaN: there is no actual to validate on
-                    self.best_loss, self.stale = loss, 0
-                    _copy(self.live, self.best)
+                with self.average.in_place():
+                    self._keep_if_best(validate() if validate else -self.rounds)
                 if self.runtime.out_of_time:
                     break
                 self._save()
-        _copy(self.best, self.live)
+        copy(self.best, self.live)
+
+    def _keep_if_best(self, loss: float) -> None:
+        self.stale += 1
+        if loss < self.best_loss or math.isnan(loss):  # NaN: there is no actual to validate on
+            self.best_loss, self.stale = loss, 0
+            copy(self.live, self.best)
 
     def _train_round(self, advance: Callable[[], None]) -> None:
         device = self.step.device
@@ -49,6 +54,7 @@ class Trainer:
         for cutoffs in windows.split(self.schedule.config.batch_size):
             self.step(cutoffs, self.schedule.rate(self.steps))
             self.steps += 1
+            self.average.add(self.steps)
             advance()
             if self.runtime.out_of_time:
                 break
@@ -61,7 +67,8 @@ class Trainer:
             )
 
     def _tensors(self) -> list[Tensor]:
-        return [*self.live, *self.best, *(tensor for moments in self.step.moments for tensor in moments)]
+        moments = [tensor for each in self.step.moments for tensor in each]
+        return [*self.live, *self.best, *self.average.means, *moments]
 
     def _save(self) -> None:
         if self.checkpoint:
@@ -75,13 +82,8 @@ class Trainer:
             return
         try:
             saved = load_file(self.checkpoint)
-            _copy([saved[str(number)] for number in range(len(self._tensors()))], self._tensors())
+            copy([saved[str(number)] for number in range(len(self._tensors()))], self._tensors())
             *counts, self.best_loss = saved["counts"].tolist()
         except (SafetensorError, KeyError, RuntimeError) as error:
             raise FileError(f"The checkpoint {self.checkpoint} is damaged. Delete it to start again.") from error
         self.rounds, self.steps, self.stale = map(int, counts)
-
-
-def _copy(sources: list[Tensor], targets: list[Tensor]) -> None:
-    for source, target in zip(sources, targets, strict=True):
-        target.copy_(source)
