@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import polycast
-from polycast.compose.weights import combine
+from polycast.compose.weights import combine, weigh
 
 
 def walks(rows=1500, columns=4):
@@ -67,3 +67,9 @@ def test_the_size_of_a_late_series_changes_no_forecast(start, before):
 def test_a_candidate_without_enough_rows_is_named():
     model = polycast.Forecaster(horizon=7, effort="fast", lookback=190).fit(pd.DataFrame({"y": np.arange(200) * 1.5}))
     assert "Left out ridge: it needs 197 rows to learn from." in model.notes
+
+
+def test_each_variable_leans_to_the_member_that_suits_it():
+    sizes = np.array([[3, 3], [1, 2], [2, 1]])[:, None, :, None]
+    weights = weigh(sizes * np.random.default_rng(0).normal(size=(3, 200, 2, 5)), apart=100, baselines=1)
+    assert weights.sum(axis=0) == pytest.approx(1) and weights[1, 0] > 0.7 and weights[2, 1] > 0.7

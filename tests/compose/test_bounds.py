@@ -47,3 +47,17 @@ def test_calm_held_out_rows_do_not_make_the_bounds_narrow():
         return (forecast.hi_80 - forecast.lo_80).mean()
 
     assert width(spikes=20) > 1.05 * width(spikes=0)
+
+
+def test_a_dead_sensor_gets_wide_bounds_and_is_named():
+    values = np.random.default_rng(0).normal(size=2000)
+    model = polycast.Forecaster("ridge", 6).fit(hourly(values).assign(dead=pd.Series(values[::-1])[:500]))
+    forecast = model.predict().query("series == 'dead'")
+    assert (forecast.hi_80 - forecast.lo_80).between(2, 6).all()
+    assert model.verdict[-1] == "Do not trust it for dead: there are no recent values."
+
+
+def test_a_series_that_has_stopped_stays_stopped():
+    steps = np.arange(3000)
+    stopped = np.where(steps < 2000, 100 + 50 * np.sin(steps * np.pi / 12), 0)
+    assert (polycast.Forecaster("ridge", 24, profile=24).fit(hourly(stopped)).predict().forecast == 0).all()

@@ -64,7 +64,7 @@ def assert_agrees(forecaster, tables, ids=None):
 def mix_of(monkeypatch, *members):
     """Make auto an equal mix of exactly these."""
     monkeypatch.setattr("polycast.compose.auto.candidates", lambda *_: list(members))
-    monkeypatch.setattr("polycast.compose.auto.Auto._weigh", lambda *_: np.full(len(members), 1 / len(members)))
+    monkeypatch.setattr("polycast.compose.auto.Auto._weigh", lambda *_: np.full((len(members), 1), 1 / len(members)))
 
 
 @pytest.mark.parametrize("name", NETWORKS)

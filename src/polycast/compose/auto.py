@@ -9,7 +9,7 @@ import numpy as np
 
 from polycast.compose.candidates import candidates
 from polycast.compose.ensemble import Ensemble
-from polycast.compose.weights import combine
+from polycast.compose.weights import weigh
 from polycast.core import catalog
 from polycast.core.errors import DataError, TrainingError, listing
 from polycast.core.model import Model
@@ -33,8 +33,8 @@ class Auto(Ensemble):
         fitted = self._fit_candidates(data)
         self.epochs, self.steps = sum(model.epochs for model in fitted), sum(model.steps for model in fitted)
         weights = self._weigh(fitted, data)
-        kept = np.flatnonzero(weights)
-        self.assemble([fitted[number] for number in kept], weights[kept].tolist())
+        kept = np.flatnonzero(weights.any(axis=1))
+        self.assemble([fitted[number] for number in kept], weights[kept])
 
     def update(self, data: Training) -> None:
         super().update(data)
@@ -80,13 +80,11 @@ class Auto(Ensemble):
         windows, horizon = data.windows, self.task.horizon
         cutoffs = data.validation_cutoffs(horizon)
         if not len(cutoffs):
-            return np.eye(len(fitted))[0]
+            return np.eye(len(fitted))[:, :1]
         cutoffs = thin(cutoffs, min(sample_size(model, windows) for model in fitted))
         found = np.stack([np.concatenate(list(errors(model, windows, cutoffs))) for model in fitted])
         np.nan_to_num(found, copy=False)
         size = np.abs(found).mean(axis=(0, 3), keepdims=True)
         found /= size + np.median(size) + size.mean() / 100 + 1e-9  # or a few wild windows would decide for all
         apart = len(np.unique(cutoffs // horizon)) - 0.5 * len(np.unique(windows.panel.owners(cutoffs)))
-        independent = max(apart, 1) * len(windows.actuals) ** 0.5
-        baselines = sum(model.name.endswith("naive") for model in fitted)
-        return combine(found.reshape(len(fitted), len(cutoffs), -1), independent, baselines)
+        return weigh(found, max(apart, 1), baselines=sum(model.name.endswith("naive") for model in fitted))

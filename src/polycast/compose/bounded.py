@@ -64,8 +64,10 @@ class Bounded(Model):
     def finish(self, point: np.ndarray, batch: Batch) -> Forecast:
         """The inner model's forecast with its guards and bounds. This runs on tensors too, for export."""
         if self.guarded:
-            ever_moved = abs(batch.history).sum(-1)[..., None] > 1e-6  # else constant, in training and now
-            point = (point * ever_moved).clip(batch.floor, None)
+            # A series that has stood still stays so. With known inputs, only one that always has: it is at 0.
+            level = batch.history[..., -1:] * (0 if batch.known.shape[1] else 1)
+            moved = abs(batch.history - level).sum(-1)[..., None] > 1e-6
+            point = (point * moved + level * ~moved).clip(batch.floor, None)
         if self.intervals is None:
             return Forecast(point)
         bounds = self.intervals.around(point, batch, self.window)
@@ -110,7 +112,8 @@ class Bounded(Model):
         baseline._adopt(self.season)
         panel = data.windows.panel
         throughout = spans(panel.starts + (data.train_rows // 2).clip(1, self.window), panel.ends)
-        return calmness(*(baseline._misses(data.windows, some) for some in (cutoffs, throughout)), self.window)
+        held_out, overall = (baseline._misses(data.windows, some) for some in (cutoffs, throughout))
+        return calmness(held_out, overall, self.window)
 
     def _adopt(self, season: int) -> None:
         inner = self.inner

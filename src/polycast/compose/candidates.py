@@ -11,6 +11,7 @@ from polycast.models.sizing import default_lookback, fitting_lookback
 
 SHORT_SERIES = 300  # rows, up to which classical models compete
 MOST_CLASSICAL_SERIES = 5000  # each is fitted by itself
+MOST_CLASSICAL_TARGETS = 32  # and fitted again for each window that measures it
 FEWEST_SAMPLES_FOR_NETWORKS = 600  # windows times variables
 SEASONS_FOR_PROFILE = 30
 
@@ -33,7 +34,7 @@ def _classical(data: Training, effort: str) -> list[Candidate]:
     if series > MOST_CLASSICAL_SERIES or find_spec("statsforecast") is None:
         return []
     names = ["croston"] if np.mean(data.windows.panel.targets == 0) > 0.5 else []
-    if np.median(data.train_rows) <= SHORT_SERIES:
+    if np.median(data.train_rows) <= SHORT_SERIES and len(data.windows.actuals) <= MOST_CLASSICAL_TARGETS:
         names += ["theta", "ets", *["arima"] * (effort == "best")]
     return [Candidate(name) for name in names]
 

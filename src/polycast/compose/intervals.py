@@ -25,8 +25,9 @@ class Misses(NamedTuple):
     steps: np.ndarray
 
     def usual(self) -> np.ndarray:
-        """(N, 1): the mean movement in one step."""
-        return (self.changes.sum(axis=0) / max(self.steps.sum(), 1)).clip(STILLEST)
+        """(N, 1): the mean movement in one step. With no actual, enough for bounds as wide as the series' spread."""
+        usual = (self.changes.sum(axis=0) / max(self.steps.sum(), 1)).clip(STILLEST)
+        return np.where(np.isnan(self.errors).all(axis=(0, 2))[:, None], 0.6 / PRIOR_STEPS, usual)
 
     def sizes(self, window: int, usual: np.ndarray) -> np.ndarray:
         """The errors, in movements."""
@@ -115,7 +116,7 @@ def _growth(sizes: np.ndarray) -> np.ndarray:
     power = ((weight * centred * log_mean).sum(axis=1) + prior / 3) / ((weight * centred**2).sum(axis=1) + prior)
     curve = np.exp(power.clip(0, 1)[:, None] * log_step)
     level = totals.sum(axis=1) / (counts * curve).sum(axis=1).clip(1e-9)
-    curve *= np.where(counts.any(axis=1), level, 1.0)[:, None]
+    curve = np.where(counts.any(axis=1)[:, None], level[:, None] * curve, 1.0)
     return ((totals + TRUSTED_WINDOWS * curve) / (counts + TRUSTED_WINDOWS)).clip(1e-12)
 
 

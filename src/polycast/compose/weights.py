@@ -11,7 +11,25 @@ GOOD = 1.15  # a candidate within this factor of the best one's error shares in 
 FITTED_PART = 0.5  # of the weight, when windows are plentiful; the rest is shared equally
 TRUSTED_WINDOWS = 5  # with this many independent ones, the fitted part is half of that
 NEGLIGIBLE = 0.03
+MOST_OWN_WEIGHTS = 64  # variables; among more, each has too few errors
 LUCK = 0.25  # a gain over naive counts from this many standard errors, and counts fully from one more
+
+
+def weigh(errors: np.ndarray, apart: float, baselines: int) -> np.ndarray:
+    """(candidates, windows, N, H) to (candidates, N or 1). `apart` of the windows share no actual.
+
+    Each variable leans from the shared weights towards its own, as far as the evidence goes.
+    """
+    candidates, windows, variables, _ = errors.shape
+    independent = apart * variables**0.5
+    shared = combine(errors.reshape(candidates, windows, -1), independent, baselines)[:, None]
+    if not 1 < variables <= MOST_OWN_WEIGHTS:
+        return shared
+    own = np.stack([combine(errors[:, :, n], independent, baselines) for n in range(variables)], axis=1)
+    lean = (1 - shared[0]) * apart / (apart + TRUSTED_WINDOWS) * errors.any(axis=(0, 1, 3))
+    weights = lean * own + (1 - lean) * shared
+    weights[(weights.max(axis=1) < 2 * NEGLIGIBLE) & (shared[:, 0] == 0)] = 0  # not worth running
+    return weights / weights.sum(axis=0)
 
 
 def combine(errors: np.ndarray, independent: float, baselines: int = 1) -> np.ndarray:

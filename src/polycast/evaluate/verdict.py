@@ -13,7 +13,8 @@ def verdict(used: str, check: Evaluation | None) -> tuple[str, ...]:
     if check is None:
         return (f"Used: {used}.", "There are too few rows to check this forecast, so treat it and its bounds as rough.")
     score = check.scores[0]
-    return tuple(filter(None, [f"Used: {used}.", _skill(check, score), _coverage(check, score), _doubts(check, score)]))
+    lines = (line(check, score) for line in (_skill, _coverage, _doubts, _unchecked))
+    return (f"Used: {used}.", *filter(None, lines))
 
 
 def doubtful(check: Evaluation, score: Score) -> np.ndarray:
@@ -44,3 +45,8 @@ def _doubts(check: Evaluation, score: Score) -> str:
     ratios = score.by_series["mae_norm"][found] / (check.baseline.by_series["mae_norm"][found] + 1e-9)
     ids, targets = (numbers[np.argsort(-ratios)] for numbers in found)
     return f"Do not trust it for {listing(series_names(check.panel, ids, targets), 5)}: seasonal naive did better."
+
+
+def _unchecked(check: Evaluation, score: Score) -> str:
+    silent = [check.panel.schema.targets[n] for n in np.flatnonzero(~score.by_series["actuals"].any(axis=0))]
+    return f"Do not trust it for {listing(silent, 5)}: there are no recent values." if silent else ""

@@ -23,5 +23,5 @@ def fitting_lookback(data: Training, horizon: int, wanted: int) -> int:
     room = int(rows.max()) - horizon
     ample = room // 3 if len(rows) < 10 else room // 2
     season = data.windows.schema.season
-    least = season if room >= 2 * season else SHORTEST_LOOKBACK
+    least = season if room >= 1.5 * season else SHORTEST_LOOKBACK
     return max(1, min(room, max(min(wanted, max(ample, least)), SHORTEST_LOOKBACK)))

@@ -42,7 +42,8 @@ def sized(config: Config, recipe: Recipe, shape: Shape, windows: int) -> Config:
 
 def _batch(recipe: Recipe, variables: int, windows: int) -> int:
     wanted = 32 if recipe.mixes_steps else min(max(SERIES_PER_BATCH // variables, 16), 128)
-    return max(1, min(wanted, max(windows // BATCHES_PER_PASS, 8), MOST_SERIES_PER_BATCH // variables))
+    fewest = 8 if recipe.mixes_steps else min(max(2 * SERIES_PER_BATCH // variables, 2), 8)
+    return max(1, min(wanted, max(windows // BATCHES_PER_PASS, fewest), MOST_SERIES_PER_BATCH // variables))
 
 
 def _affordable_width(samples: int) -> int:
