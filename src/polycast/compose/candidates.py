@@ -53,12 +53,12 @@ def _networks(data: Training, horizon: int, effort: str) -> list[Candidate]:
         return [Candidate("mlp", {"length": 2}, lookback) for lookback in lookbacks]
     found = [
         Candidate("mlp", {"loss": "Near", "dropout": 0.4, "profile": profile}),
-        Candidate("duet", {"loss": "Near"}),
+        Candidate("duet"),
         Candidate("dlinear", {"loss": "MSE"}),
         Candidate("itransformer", {"loss": "Near", "dropout": 0.3, "lr": 1e-3}, medium if profile > 1 else usual),
         Candidate("mlp", {"context": False, "dropout": 0.5, "profile": profile}),
         Candidate("mlp", {"dropout": 0.3, "profile": profile}, short),
-        Candidate("duet", {"profile": profile, "k": 2, "e_layers": 2, "dropout": 0.2}, short if profile > 1 else usual),
+        Candidate("duet", {"loss": "MAE", "profile": profile, "k": 2, "e_layers": 2}, short if profile > 1 else usual),
     ]
     if effort == "best":
         wide = {"d_model": 512, "lr": 5e-4, "length": 2.5, "patience": 6}
@@ -66,9 +66,9 @@ def _networks(data: Training, horizon: int, effort: str) -> list[Candidate]:
             Candidate("mlp", {"dropout": 0.3, "profile": profile, "length": 2}, shortest),
             Candidate("mlp", {"loss": "Near", "dropout": 0.4, "length": 2}, medium),
             Candidate("itransformer", {"profile": profile, "length": 2}, short),
-            Candidate("duet", {**wide, "dropout": 0.5}),
-            Candidate("duet", {"loss": "Near", "num_experts": 4, "k": 2, "e_layers": 2, "lr": 5e-4, "length": 2}),
-            Candidate("duet", {**wide, "loss": "Near", "dropout": 0.4}, medium),
+            Candidate("duet", {**wide, "loss": "MAE", "dropout": 0.5}),
+            Candidate("duet", {"num_experts": 4, "k": 2, "e_layers": 2, "lr": 5e-4, "length": 2}),
+            Candidate("duet", {**wide, "dropout": 0.3}, medium),
             Candidate("duet", {"dropout": 0.4, "length": 2}, long),
         ]
     return found

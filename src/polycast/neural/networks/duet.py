@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from polycast.core.settings import Depth, Share, Size
-from polycast.neural.config import Shape, TransformerConfig, check_odd
+from polycast.neural.config import Loss, Shape, TransformerConfig, check_odd
 from polycast.neural.kernels import Dropout, Linear, linear
 from polycast.neural.layers import DecomposedLinear, Encoder, instance_norm
 from polycast.neural.model import NeuralModel
@@ -14,8 +14,9 @@ from polycast.neural.sizing import Recipe
 
 class DUETConfig(TransformerConfig, frozen=True):
     n_heads: Depth = 1
-    dropout: Share = 0.3
-    fc_dropout: Share = 0.1
+    loss: Loss = "Near"
+    dropout: Share = 0.2
+    fc_dropout: Share = 0.0
     num_experts: Depth = 2
     k: Depth = 1
     hidden_size: Size = 64
