@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from polycast.compose.intervals import Intervals, Misses, calmness, recent_changes
+from polycast.compose.intervals import Intervals, Misses, calmness, doubt, recent_changes
 from polycast.core import catalog
 from polycast.core.model import Model, State
 from polycast.core.panel import spans
@@ -16,6 +16,8 @@ from polycast.evaluate.loop import replay, sample_size
 from polycast.models.naive import seasonal_naive
 
 LONGEST_WINDOW = 512
+OPTIMISM = 1.03  # of errors on the rows that a model was chosen on
+PRIOR_STRETCHES = 2
 
 
 class Bounded(Model):
@@ -46,8 +48,9 @@ class Bounded(Model):
         if not len(cutoffs):  # nothing was held out: errors on the training rows are all there is
             last_third = replace(data, holdout=data.holdout - data.train_rows // 3)
             cutoffs = last_third.validation_cutoffs(horizon, partial=True)
-        # The model was chosen on these rows, and they may have been unusually calm or rough.
-        caution = (1.04 + 0.15 / np.sqrt(max(len(cutoffs) / horizon, 1))) * np.sqrt(self._calmness(data, cutoffs))
+        # Overlapping windows are no new evidence, and these rows may have been unusually calm or rough.
+        stretches = max(len(cutoffs) / horizon, 1) + PRIOR_STRETCHES
+        caution = OPTIMISM * np.outer(doubt(self.task.levels, stretches), np.sqrt(self._calmness(data, cutoffs)))
         misses = self._misses(data.windows, cutoffs)
         self.intervals = Intervals.fit(misses, self.window, self.season, self.task.levels, caution)
 

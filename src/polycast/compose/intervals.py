@@ -48,7 +48,7 @@ class Intervals:
     def fit(
         cls, misses: Misses, window: int, season: int, levels: tuple[float, ...], caution: np.ndarray
     ) -> "Intervals":
-        """`caution`, (N, 1), widens the bounds that the misses alone would give."""
+        """`caution`, (levels, N), widens the bounds that the misses alone would give."""
         usual = misses.usual()
         sizes = misses.sizes(window, usual)
         growth = _growth(sizes)
@@ -57,7 +57,7 @@ class Intervals:
         rhythm = np.stack([_rhythm(sizes[:, n], phase, season) for n in range(len(growth))], axis=1)
         widths = np.stack([_quantiles(sizes[:, n] / rhythm[phase, n], levels) for n in range(len(growth))], axis=1)
         sides = np.tile([-1, 1], len(levels))[:, None, None]
-        offsets = sides * caution * widths.repeat(2, axis=0)[..., None] * growth
+        offsets = sides * (caution * widths).repeat(2, axis=0)[..., None] * growth
         return cls(usual, rhythm, offsets[:, None].astype(np.float32))
 
     def around(self, point: np.ndarray, batch: Batch, window: int) -> np.ndarray:
@@ -67,12 +67,17 @@ class Intervals:
 
 
 def calmness(held_out: Misses, throughout: Misses, window: int) -> np.ndarray:
-    """(N, 1): how much larger a baseline's errors were over all rows than over those that size the bounds."""
+    """(N,): how much larger a baseline's errors were over all rows than over those that size the bounds."""
     usual, means = held_out.usual(), []
     for misses in (throughout, held_out):
         sizes = misses.sizes(window, usual)
         means.append((np.nansum(sizes, axis=(0, 2)) + 1e-6) / (~np.isnan(sizes)).sum(axis=(0, 2)).clip(1))
-    return (means[0] / means[1]).clip(1 / CALMEST, CALMEST)[:, None]
+    return (means[0] / means[1]).clip(1 / CALMEST, CALMEST)
+
+
+def doubt(levels: tuple[float, ...], samples: float) -> np.ndarray:
+    """How much wider than the normal's Student's bounds are, for a spread known from so few samples."""
+    return 1 + (_normal(levels) ** 2 + 3) / (4 * samples)
 
 
 def recent_changes(batch: Batch, window: int) -> tuple[np.ndarray, np.ndarray]:
@@ -96,8 +101,8 @@ def _rhythm(sizes: np.ndarray, phase: np.ndarray, season: int) -> np.ndarray:
     """The mean error at each phase, drawn towards 1 unless the errors span many seasons."""
     seen = ~np.isnan(sizes)
     counts, totals = np.bincount(phase[seen], minlength=season), np.bincount(phase[seen], sizes[seen], season)
-    doubt = TRUSTED_SEASONS * sizes.shape[-1]  # overlapping windows meet each actual this many times over
-    return LASTING_RHYTHM * (totals + doubt) / (counts + doubt) + 1 - LASTING_RHYTHM
+    prior = TRUSTED_SEASONS * sizes.shape[-1]  # overlapping windows meet each actual this many times over
+    return LASTING_RHYTHM * (totals + prior) / (counts + prior) + 1 - LASTING_RHYTHM
 
 
 def _movement(changes: np.ndarray, steps: np.ndarray, window: int, usual: np.ndarray) -> np.ndarray:
@@ -124,9 +129,12 @@ def _quantiles(sizes: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
     """Of errors whose mean size is 1. Few windows cannot show a tail, so Student's t stands in for it."""
     seen = sizes[~np.isnan(sizes)]
     windows = max(len(seen) / sizes.shape[-1], 1.0)
-    normal = np.array([NormalDist().inv_cdf(0.5 + level / 200) for level in levels])
-    student = np.sqrt(np.pi / 2) * normal * (1 + (normal**2 + 3) / (4 * windows))
+    student = np.sqrt(np.pi / 2) * _normal(levels) * doubt(levels, windows)
     if not len(seen):
         return student
     conformal = np.quantile(seen, (np.array(levels) / 100 * (1 + 1 / max(windows, len(seen) ** 0.75))).clip(max=1))
     return conformal + (student - conformal).clip(0) * TRUSTED_WINDOWS / (TRUSTED_WINDOWS + windows)
+
+
+def _normal(levels: tuple[float, ...]) -> np.ndarray:
+    return np.array([NormalDist().inv_cdf(0.5 + level / 200) for level in levels])
