@@ -39,6 +39,12 @@ def test_bounds_of_short_series_hold_about_as_often_as_they_say():
     assert 0.72 < np.mean(inside) < 0.92
 
 
+def test_overlapping_windows_do_not_count_as_separate_evidence():
+    walks = (np.random.default_rng(seed).normal(size=400).cumsum() - 100 for seed in range(60))
+    held = [polycast.backtest(hourly(walk), "naive", 30)["naive"].metrics["coverage_95"] for walk in walks]
+    assert 92 < np.mean(held) < 99
+
+
 def test_calm_held_out_rows_do_not_make_the_bounds_narrow():
     def width(spikes):
         values = np.random.default_rng(0).normal(size=4000)

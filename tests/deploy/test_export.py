@@ -83,6 +83,7 @@ def test_an_ensemble_agrees_on_many_ids_with_gaps_and_short_histories(make_table
         *map(Candidate, ["naive", "seasonal_naive"]),
         Candidate("ridge", {"profile": 7}, 30),
         Candidate("dlinear", {"max_steps": 5}, 40),
+        Candidate("mlp", {"max_steps": 5, "log": True}, 20),
     )
     shops = {name: make_table(300, "D", seed=seed) for seed, name in enumerate(["north", "=süd", "west"])}
     shops["west"]["load"] = (shops["west"]["load"] - 55).clip(lower=0) * 1000

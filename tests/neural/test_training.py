@@ -66,6 +66,17 @@ def test_each_network_learns_what_naive_cannot(name):
     assert result[name].metrics["mse"] < 0.1 * result["naive"].metrics["mse"]
 
 
+def test_logarithms_learn_peaks_beside_a_constant_and_have_a_ceiling():
+    table = cycles().assign(a=lambda table: np.exp(3 * table["a"]), b=7.0)
+    options = {"lookback": 24, "max_steps": 150, "lr": 3e-3, "log": True}
+    result = polycast.backtest(table, ["mlp", "naive"], 12, **options)
+    assert result["mlp"].metrics["mse"] < 0.02 * result["naive"].metrics["mse"]
+
+    forecaster = polycast.Forecaster("mlp", 12, **options).fit(table)
+    torch.nn.init.constant_(forecaster.model.inner.shell.network.head.bias, 1000)
+    assert table["a"].max() < forecaster.predict()["forecast"].max() < 5 * table["a"].max()
+
+
 def test_the_balancing_loss_spreads_the_load():
     def busiest_before_and_after(seed):
         torch.manual_seed(seed)

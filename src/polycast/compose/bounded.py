@@ -17,7 +17,7 @@ from polycast.models.naive import seasonal_naive
 
 LONGEST_WINDOW = 512
 OPTIMISM = 1.03  # of errors on the rows that a model was chosen on
-PRIOR_STRETCHES = 2
+PRIOR_WINDOWS = 2
 
 
 class Bounded(Model):
@@ -48,9 +48,9 @@ class Bounded(Model):
         if not len(cutoffs):  # nothing was held out: errors on the training rows are all there is
             last_third = replace(data, holdout=data.holdout - data.train_rows // 3)
             cutoffs = last_third.validation_cutoffs(horizon, partial=True)
-        # Overlapping windows are no new evidence, and these rows may have been unusually calm or rough.
-        stretches = max(len(cutoffs) / horizon, 1) + PRIOR_STRETCHES
-        caution = OPTIMISM * np.outer(doubt(self.task.levels, stretches), np.sqrt(self._calmness(data, cutoffs)))
+        # Overlapping windows are less evidence than their number, and these rows may have been unusually calm or rough.
+        apart, counted = (doubt(self.task.levels, max(len(cutoffs) / each, 1) + PRIOR_WINDOWS) for each in (horizon, 1))
+        caution = OPTIMISM * np.outer(apart / counted, np.sqrt(self._calmness(data, cutoffs)))
         misses = self._misses(data.windows, cutoffs)
         self.intervals = Intervals.fit(misses, self.window, self.season, self.task.levels, caution)
 

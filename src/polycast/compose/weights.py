@@ -43,7 +43,7 @@ def combine(errors: np.ndarray, independent: float, baselines: int = 1) -> np.nd
     losses = gram.diagonal()
     if losses.min() <= 1e-9 * losses.max():  # one is exact
         return np.eye(len(losses))[losses.argmin()]
-    good = losses <= losses.min() * (GOOD + 2 / independent)
+    good = losses <= losses.min() * (GOOD + 4 / independent)
     if good[baselines:].any():  # a baseline must earn its weight
         good[:baselines] = False
     fitted = np.mean([_best_mix(gram - fold if len(grams) > 1 else gram) for fold in grams], axis=0)

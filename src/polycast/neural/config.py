@@ -34,6 +34,7 @@ class TrainConfig(Settings, frozen=True):
     patience: Count = 3
     weight_decay: Share = 0.0
     profile: Size = 1  # the period of a seasonal profile to take out first; 1 for none
+    log: bool = False  # forecast logarithms, which suits peaks above a floor
     precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of training; forecasts are always float32
     cuda_graph: bool = False
 

@@ -149,9 +149,8 @@ class NeuralModel(Model):
             )
         with borrowed(self.device):
             seed(self.device, self.runtime.seed)
-            self.shell = (
-                Shell(type(self).Network(self.config, shape), shape, targets, self.known).to(self.device).eval()
-            )
+            network = type(self).Network(self.config, shape)
+            self.shell = Shell(network, shape, targets, self.known, self.config.log).to(self.device).eval()
 
     def _estimated_weights(self, shape: Shape) -> int:
         """From the usual settings, since building even an empty network costs a second."""
