@@ -16,7 +16,15 @@ SEEDS = (2021, 2022, 2023)
 def main():
     data = parser(__doc__).parse_args().data
     heading(
-        "Published scores", "Data, horizon", "Model", "Seeds", "MSE", "MAE", "Published MSE", "Difference", "Allowed"
+        "Published scores",
+        "Data, horizon",
+        "Model",
+        "Three seeds",
+        "MSE",
+        "MAE",
+        "Published MSE",
+        "Difference",
+        "Allowed",
     )
     for (dataset, horizon), models in CELLS.items():
         for model in models:
@@ -30,7 +38,8 @@ def main():
                     break
             mse, mae = (sum(each[name] for each in runs) / len(runs) for name in ("mse_norm", "mae_norm"))
             scores = (f"{mse:.4f}", f"{mae:.4f}", f"{target:.3f}", f"{mse / target - 1:+.1%}", f"{allowed:+.0%}")
-            row(f"{dataset}, {horizon}", model, len(runs), *scores)
+            seeds = ", ".join(f"{each['mse_norm']:.3f}" for each in runs) if len(runs) > 1 else ""
+            row(f"{dataset}, {horizon}", model, seeds, *scores)
 
 
 if __name__ == "__main__":

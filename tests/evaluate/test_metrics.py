@@ -88,3 +88,4 @@ def test_every_preset_is_valid():
             built = Request.parse([model], int(row["horizon"]), preset="tfb", patience=9).build(model, row["dataset"])
             assert (built.task.lookback, built.config.lr) == (int(row["lookback"]), float(row["lr"]))
             assert built.config.patience == 9 and tfb.extent(row["dataset"])[0]
+            assert not getattr(built.config, "quiet_head", False)

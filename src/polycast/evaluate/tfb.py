@@ -37,7 +37,8 @@ def preset(dataset: str, horizon: int, model: str) -> dict[str, str]:
         return {}
     for row in rows:
         if (row["model"], int(row["horizon"])) == (model.replace("autoformer", "informer"), horizon):
-            return {key: value for key, value in row.items() if value and key not in ("dataset", "horizon", "model")}
+            given = {key: value for key, value in row.items() if value and key not in ("dataset", "horizon", "model")}
+            return given | ({"quiet_head": "0"} if model == "informer" else {})
     horizons = sorted({int(row["horizon"]) for row in rows})
     raise SettingError(f"TFB's presets for {dataset} are for the horizons {listing(horizons)}, not {horizon}.")
 

@@ -12,7 +12,7 @@ PACKAGES = ("duet", "time_series_library")
 TRAINING = {"batch_size": 32, "lr": 1e-4, "lradj": "type1", "loss": "MSE", "num_epochs": 10, "patience": 3}
 NETWORK = {
     "d_model": 512, "d_ff": 2048, "n_heads": 8, "e_layers": 2, "d_layers": 1, "factor": 1, "dropout": 0.1,
-    "moving_avg": 25, "patch_len": 16, "stride": 8, "task_name": "short_term_forecast",
+    "moving_avg": 25, "patch_len": 16, "stride": 8, "quiet_head": False, "task_name": "short_term_forecast",
 }  # fmt: skip
 DUET = {
     "dropout": 0.2, "fc_dropout": 0.2, "num_experts": 4, "k": 1, "hidden_size": 256, "CI": True,

@@ -25,6 +25,7 @@ class InformerConfig(Seq2SeqConfig, frozen=True):
     loss: Loss = "MSE"
     distil: bool = True
     normalize: bool = True
+    quiet_head: bool = True
 
 
 class SparseAttention(Projections):
@@ -103,7 +104,9 @@ class Informer(nn.Module):
             ]
         self.encoder = nn.Sequential(*stages, nn.LayerNorm(config.d_model))
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.d_layers))
-        self.norm, self.head = nn.LayerNorm(config.d_model), quiet(Linear(config.d_model, shape.variables))
+        self.norm, self.head = nn.LayerNorm(config.d_model), Linear(config.d_model, shape.variables)
+        if config.quiet_head:
+            quiet(self.head)
 
     def forward(self, history: Tensor, calendar: Tensor) -> Tensor:
         lookback, start = self.shape.lookback, self.shape.lookback - self.labels
