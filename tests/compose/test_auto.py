@@ -45,6 +45,12 @@ def test_weights_favour_good_members_that_differ():
     assert weights.sum() == pytest.approx(1) and weights[1:3] == pytest.approx([0.47, 0.47], abs=0.05)
 
 
+def test_votes_count_only_for_a_good_member():
+    errors = np.array([3, 1, 1, 1, 3])[:, None, None] * np.random.default_rng(0).normal(size=(5, 200, 10))
+    weights = combine(errors, independent=20, votes=np.array([1, 1, 1, 2, 2]))
+    assert weights[3] == pytest.approx(weights[1] + 0.15, abs=0.03) and weights[4] == 0
+
+
 def test_a_small_gain_over_naive_counts_only_with_evidence():
     errors = np.array([1, 0.95])[:, None, None] * np.random.default_rng(0).normal(size=(1, 200, 10))
     assert combine(errors, independent=4)[0] == 1

@@ -13,6 +13,8 @@ def name(request):
     """Every row of the catalog."""
     if catalog.CATALOG[request.param].path.startswith("models.statistical"):
         pytest.importorskip("statsforecast")
+    if request.param == "chronos2":
+        pytest.importorskip("chronos")
     return request.param
 
 

@@ -61,7 +61,7 @@ def demo():
 def stores():
     """1,000 ids with a weekly pattern."""
     random, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=70)
-    sales = random.uniform(50, 500, (1000, 1)) * (2 + np.sin(days.dayofweek.to_numpy()))
+    sales = random.uniform(50, 500, (1000, 1)) * (2 + np.sin(days.day_of_week.to_numpy()))
     table = pd.DataFrame(
         {
             "store": np.repeat([f"store {number}" for number in range(1000)], len(days)),

@@ -129,7 +129,7 @@ def _check_columns(frame: pd.DataFrame, values: list[str]) -> None:
         raise DataError(f"It is not a forecast, as it has no column {listing(absent)}. The forecast comes first.")
     for name in ("time", *values):
         kinds, noun = ("Mi", "time") if name == "time" else ("fi", "number")
-        if frame[name].dtype.kind not in kinds or not np.isfinite(frame[name].values).all():
+        if frame[name].dtype.kind not in kinds or frame[name].isin([np.inf, -np.inf]).any() or frame[name].hasnans:
             raise DataError(f"Column '{name}' must hold a {noun} in every row.")
     twice = frame.duplicated([name for name in ("id", "series", "time") if name in frame])
     if twice.any():

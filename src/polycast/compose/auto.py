@@ -87,4 +87,7 @@ class Auto(Ensemble):
         size = np.abs(found).mean(axis=(0, 3), keepdims=True)
         found /= size + np.median(size) + size.mean() / 100 + 1e-9  # or a few wild windows would decide for all
         apart = len(np.unique(cutoffs // horizon)) - 0.5 * len(np.unique(windows.panel.owners(cutoffs)))
-        return weigh(found, max(apart, 1), baselines=sum(model.name.endswith("naive") for model in fitted))
+        baselines = sum(model.name.endswith("naive") for model in fitted)
+        # The others learned from the same rows and err alike, so their number must not drown a pretrained model.
+        votes = np.where([model.name == "chronos2" for model in fitted], max((len(fitted) - baselines - 1) / 2, 1), 1)
+        return weigh(found, max(apart, 1), baselines, votes)

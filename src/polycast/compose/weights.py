@@ -14,25 +14,27 @@ NEGLIGIBLE = 0.03
 MOST_OWN_WEIGHTS = 64  # variables; among more, each has too few errors
 LUCK = 0.25  # a gain over naive counts from this many standard errors, and counts fully from one more
 
+Votes = np.ndarray | float  # how many shares each candidate has in the equal part
 
-def weigh(errors: np.ndarray, apart: float, baselines: int) -> np.ndarray:
+
+def weigh(errors: np.ndarray, apart: float, baselines: int, votes: Votes = 1.0) -> np.ndarray:
     """(candidates, windows, N, H) to (candidates, N or 1). `apart` of the windows share no actual.
 
     Each variable leans from the shared weights towards its own, as far as the evidence goes.
     """
     candidates, windows, variables, _ = errors.shape
     independent = apart * variables**0.5
-    shared = combine(errors.reshape(candidates, windows, -1), independent, baselines)[:, None]
+    shared = combine(errors.reshape(candidates, windows, -1), independent, baselines, votes)[:, None]
     if not 1 < variables <= MOST_OWN_WEIGHTS:
         return shared
-    own = np.stack([combine(errors[:, :, n], independent, baselines) for n in range(variables)], axis=1)
+    own = np.stack([combine(errors[:, :, n], independent, baselines, votes) for n in range(variables)], axis=1)
     lean = (1 - shared[0]) * apart / (apart + TRUSTED_WINDOWS) * errors.any(axis=(0, 1, 3))
     weights = lean * own + (1 - lean) * shared
     weights[(weights.max(axis=1) < 2 * NEGLIGIBLE) & (shared[:, 0] == 0)] = 0  # not worth running
     return weights / weights.sum(axis=0)
 
 
-def combine(errors: np.ndarray, independent: float, baselines: int = 1) -> np.ndarray:
+def combine(errors: np.ndarray, independent: float, baselines: int = 1, votes: Votes = 1.0) -> np.ndarray:
     """`errors` is (candidates, windows, values) with 0 for no actual. Baselines come first, led by naive.
 
     `independent` is about how many of the windows share no actual.
@@ -48,7 +50,7 @@ def combine(errors: np.ndarray, independent: float, baselines: int = 1) -> np.nd
         good[:baselines] = False
     fitted = np.mean([_best_mix(gram - fold if len(grams) > 1 else gram) for fold in grams], axis=0)
     part = FITTED_PART * independent / (independent + TRUSTED_WINDOWS)
-    weights = part * fitted + (1 - part) * good / good.sum()
+    weights = part * fitted + (1 - part) * good * votes / (good * votes).sum()
     weights[weights < NEGLIGIBLE * min(1, 4 * weights.max())] = 0
     weights /= weights.sum()
     gain = np.log(losses[0] / (weights @ gram @ weights + 1e-30))
