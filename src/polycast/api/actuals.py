@@ -129,7 +129,8 @@ def _check_columns(frame: pd.DataFrame, values: list[str]) -> None:
         raise DataError(f"It is not a forecast, as it has no column {listing(absent)}. The forecast comes first.")
     for name in ("time", *values):
         kinds, noun = ("Mi", "time") if name == "time" else ("fi", "number")
-        if frame[name].dtype.kind not in kinds or frame[name].isin([np.inf, -np.inf]).any() or frame[name].hasnans:
+        column = frame[name]
+        if column.dtype.kind not in kinds or column.hasnans or (column.dtype.kind == "f" and np.isinf(column).any()):
             raise DataError(f"Column '{name}' must hold a {noun} in every row.")
     twice = frame.duplicated([name for name in ("id", "series", "time") if name in frame])
     if twice.any():

@@ -17,7 +17,7 @@ FARTHEST = 1e3  # in ranges of the history: a fit that ends further out has fail
 
 class Statistical(Model):
     method: ClassVar[str]  # the class in statsforecast.models
-    longest_season: ClassVar[int] = 24  # a longer one is too slow to fit, so its profile is taken out first
+    longest_season: ClassVar[int] = 12  # a longer one fits slowly and badly, so its profile is taken out first
     fewest_rows: ClassVar[int] = 4
     budget = 128
 
@@ -88,7 +88,7 @@ class Theta(Statistical):
 
 
 class ARIMA(Statistical):
-    method, longest_season, budget = "AutoARIMA", 12, 32
+    method, budget = "AutoARIMA", 32
 
 
 class Croston(Statistical):
