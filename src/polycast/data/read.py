@@ -25,7 +25,7 @@ from polycast.data.roles import Roles, encode, find_roles
 from polycast.data.rows import Rows
 from polycast.data.sources import load, name_of, naming
 from polycast.data.stamps import holds_dates, parse_stamps
-from polycast.data.steps import in_words
+from polycast.data.steps import exact_span, in_words
 from polycast.data.table import NONE, Reading, Table, as_numpy, check_size, labels
 from polycast.data.timeaxis import find_axis
 
@@ -160,7 +160,8 @@ def _up_to_last_values(panel: Panel, reading: Reading) -> Panel:
 
 def _note_outline(time: tuple[str, ...], roles: Roles, step: Step, reading: Reading) -> None:
     zone = f" in the zone {step.zone}" if step.zone else ""
-    when = f"The time is in {listing(time)}{zone}, with a step of {in_words(step)} (--time, --freq)."
+    size = (step.dated and exact_span(step, 1)) or in_words(step)
+    when = f"Time: {listing(time)}{zone}, with a step of {size} (--time, --freq)."
     parts = {"Targets": roles.target, "Past-only inputs": roles.past, "Inputs known in advance": roles.known}
     reading.notes[:0] = [
         when if time else "There is no time column, so the rows are taken in their order (--time).",

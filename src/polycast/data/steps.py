@@ -5,7 +5,7 @@ import re
 import numpy as np
 from msgspec.structs import replace
 
-from polycast.core.errors import SettingError
+from polycast.core.errors import SettingError, plural
 from polycast.core.step import (
     DAY,
     DAY_US,
@@ -35,6 +35,12 @@ ROUND_SECONDS = (0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5, 1, 2, 3, 4, 5, 10
 ROUND_TICKS = np.array([*ROUND_SECONDS, *(60 * minutes for minutes in ROUND_MINUTES)]) * SECOND_US
 JUDGED_ROWS = 200_000
 LONGEST_SECONDS = 1000 * 366 * DAY
+STEP_UNITS = {
+    "row": ((1, "step"),),
+    "month": ((12, "year"), (3, "quarter"), (1, "month")),
+    "day": ((7, "week"), (1, "day")),
+    "tick": ((3_600_000_000, "hour"), (60_000_000, "minute"), (1_000_000, "second")),
+}
 
 
 def parse_step(text: str) -> Step:
@@ -55,6 +61,16 @@ def in_words(step: Step) -> str:
     hours = " to ".join(f"{second // 3600:02}:{second // 60 % 60:02}" for second in step.hours or ())
     limits = [f"on {days}" * bool(days), f"from {hours}" * bool(hours), f"on day {step.day}" * (step.day > 1)]
     return " ".join([{"B": "B, Monday to Friday", "C": "D"}.get(step.freq, step.freq), *filter(None, limits)])
+
+
+def exact_span(step: Step, steps: int) -> str | None:
+    """So many steps in the calendar's words, such as "3 weeks", or None where those would not be exact."""
+    unit, size = step.rule[:2]
+    if step.freq == "B":
+        return plural(steps, "business day")
+    if step.hours or step.weekdays or step.freq.endswith(("B", "C")) or (unit == "row" and size > 1):
+        return None
+    return next((plural(steps * size // length, name) for length, name in STEP_UNITS[unit] if size % length == 0), None)
 
 
 def commonest(values: np.ndarray) -> tuple[int, float]:

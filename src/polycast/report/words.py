@@ -8,6 +8,7 @@ import pandas as pd
 
 from polycast.core.errors import listing, plural
 from polycast.core.step import DAY, Step
+from polycast.data.steps import exact_span
 from polycast.evaluate.evidence import Evaluation, series_names
 from polycast.evaluate.score import Score
 from polycast.report.standing import doubts, ranked
@@ -17,12 +18,6 @@ from polycast.report.theme import model_name
 CLEAR_GAIN = 0.02
 FEW_FORECASTS = 10  # of one series each
 LOOSE_COVERAGE = 10  # points below their level, past which bounds are called too narrow
-STEP_UNITS = {
-    "row": ((1, "step"),),
-    "month": ((12, "year"), (3, "quarter"), (1, "month")),
-    "day": ((7, "week"), (1, "day")),
-    "tick": ((3_600_000_000, "hour"), (60_000_000, "minute"), (1_000_000, "second")),
-}
 
 
 class Figure(NamedTuple):
@@ -95,15 +90,7 @@ def baseline_meaning(subject: Subject) -> str:
 
 
 def span(step: Step, steps: int) -> str:
-    """So many steps, in the calendar's words where those are exact."""
-    unit, size = step.rule[:2]
-    if step.freq == "B":
-        return plural(steps, "business day")
-    if not (step.hours or step.weekdays or step.freq.endswith(("B", "C")) or (unit == "row" and size > 1)):
-        for length, name in STEP_UNITS[unit]:
-            if size % length == 0:
-                return plural(steps * size // length, name)
-    return f"{plural(steps, 'step')} of {step.freq}"
+    return exact_span(step, steps) or f"{plural(steps, 'step')} of {step.freq}"
 
 
 def period(step: Step, times: np.ndarray) -> str:
