@@ -92,8 +92,7 @@ class Memory:
 
 def _last_observed(panel: Panel) -> np.ndarray:
     """The time of each id's last target value, or else of its first row."""
-    rows = np.where(np.isnan(panel.targets).all(axis=0), 0, np.arange(len(panel.times)))
-    return panel.times[np.maximum(np.maximum.reduceat(rows, panel.starts), panel.starts)]
+    return panel.times[panel.starts + (panel.observed_lengths() - 1).clip(0)]
 
 
 def _extremes(panel: Panel) -> np.ndarray:

@@ -50,6 +50,11 @@ class Panel:
     def targets(self) -> np.ndarray:
         return self.values[: len(self.schema.targets)]
 
+    def observed_lengths(self) -> np.ndarray:
+        """Each id's rows up to its last target value, or 0 if it has none."""
+        ends = np.where(np.isnan(self.targets).all(axis=0), 0, np.arange(1, len(self.times) + 1))
+        return (np.maximum.reduceat(ends, self.starts) - self.starts).clip(0)
+
     def owners(self, rows: np.ndarray) -> np.ndarray:
         """The number of the id that each row belongs to."""
         return np.searchsorted(self.offsets, rows, side="right") - 1

@@ -140,8 +140,7 @@ def _up_to_last_values(panel: Panel, reading: Reading) -> Panel:
     empty = [name for name, cells in zip(panel.schema.targets, missing, strict=True) if cells.all()]
     if len(empty) == len(missing) or (empty and not options.pins):
         raise DataError(f"There are no values in {listing(empty)}. Name the columns to forecast with --target.")
-    filled = np.where(missing.all(axis=0), 0, np.arange(1, missing.shape[1] + 1))
-    lengths = np.maximum.reduceat(filled, panel.starts) - panel.starts
+    lengths = panel.observed_lengths()
     if panel.ids is not None and (lengths <= 0).any():
         reading.note(f"Left out the ids that have no target value: {listing(panel.ids[lengths <= 0])}.")
         panel, lengths = panel.select(np.flatnonzero(lengths > 0)), lengths[lengths > 0]
