@@ -15,17 +15,8 @@ SEEDS = (2021, 2022, 2023)
 
 def main():
     data = parser(__doc__).parse_args().data
-    heading(
-        "Published scores",
-        "Data, horizon",
-        "Model",
-        "Three seeds",
-        "MSE",
-        "MAE",
-        "Published MSE",
-        "Difference",
-        "Allowed",
-    )
+    columns = "Three seeds", "MSE", "MAE", "Published MSE", "Difference", "Allowed"
+    heading("Published scores", "Data, horizon", "Model", *columns)
     for (dataset, horizon), models in CELLS.items():
         for model in models:
             target = published(dataset, horizon, model) or AUTOFORMER_IN_TFB

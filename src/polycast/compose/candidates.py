@@ -51,15 +51,14 @@ def _networks(data: Training, horizon: int, effort: str) -> list[Candidate]:
     if np.median(data.train_rows) <= SHORT_SERIES and len(schema.targets) == 1:  # nothing to attend to
         lookbacks = [usual, short, medium, long] * (2 if effort == "best" else 1)
         return [Candidate("mlp", {"length": 2}, lookback) for lookback in lookbacks]
-    logs = {"log": True}
     found = [
-        Candidate("mlp", {**logs, "loss": "Near", "dropout": 0.4, "profile": profile}),
+        Candidate("mlp", {"log": True, "loss": "Near", "dropout": 0.4, "profile": profile}),
         Candidate("duet"),
         Candidate("dlinear", {"loss": "MSE"}),
         Candidate(
-            "itransformer", {**logs, "loss": "Near", "dropout": 0.3, "lr": 1e-3}, medium if profile > 1 else usual
+            "itransformer", {"log": True, "loss": "Near", "dropout": 0.3, "lr": 1e-3}, medium if profile > 1 else usual
         ),
-        Candidate("mlp", {**logs, "context": False, "dropout": 0.5, "profile": profile}),
+        Candidate("mlp", {"log": True, "context": False, "dropout": 0.5, "profile": profile}),
         Candidate("mlp", {"dropout": 0.3, "profile": profile}, short),
         Candidate("duet", {"loss": "MAE", "profile": profile, "k": 2, "e_layers": 2}, short if profile > 1 else usual),
     ]
@@ -70,7 +69,7 @@ def _networks(data: Training, horizon: int, effort: str) -> list[Candidate]:
             Candidate("mlp", {"loss": "Near", "dropout": 0.4, "length": 2}, medium),
             Candidate("itransformer", {"profile": profile, "length": 2}, short),
             Candidate("duet", {**wide, "loss": "MAE", "dropout": 0.5}),
-            Candidate("duet", {**logs, "num_experts": 4, "k": 2, "e_layers": 2, "lr": 5e-4, "length": 2}),
+            Candidate("duet", {"log": True, "num_experts": 4, "k": 2, "e_layers": 2, "lr": 5e-4, "length": 2}),
             Candidate("duet", {**wide, "dropout": 0.3}, medium),
             Candidate("duet", {"dropout": 0.4, "length": 2}, long),
         ]
